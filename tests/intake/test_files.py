@@ -6,6 +6,7 @@ import io
 import json
 from datetime import date
 from decimal import Decimal
+from itertools import product
 
 import pytest
 from typer.testing import CliRunner
@@ -193,6 +194,20 @@ def test_row_numbers_are_the_spreadsheets(end, region):
         "Title\n\n" + TOP + "\n" + ONE.replace("North", region) + "\n\nS9,x\n" + TWO + "\n" + TWO.replace(",3,", ",x,")
     )
     assert [problem.row for problem in take(text.replace("\n", end))[0].problems] == [8, 11]
+
+
+@pytest.mark.parametrize(("title", "header", "rows"), list(product(["\n", "\r\n", "\r"], repeat=3)))
+def test_mixed_line_ends_lose_no_row(title, header, rows):
+    """As when a script puts a title and a last row around an export."""
+    one, two, bad = (line.strip() for line in (ONE, TWO, TWO.replace(",3,", ",x,")))
+    content = f"Sales{title}{TOP.strip()}{header}{one}{rows}{rows}{bad}{title}{two}{title}"
+    verdict, found = take(content, tolerate="50%")
+    assert (found, [problem.row for problem in verdict.problems]) == (ROWS, [5])
+
+
+def test_a_blank_line_is_counted_in_a_file_that_has_a_return_inside_a_cell():
+    verdict, _ = take(TOP + ONE.replace("North", '"a\rb"') + "\n" + TWO.replace(",3,", ",x,"))
+    assert [problem.row for problem in verdict.problems] == [4]
 
 
 def test_a_late_row_settles_what_the_sample_could_not():

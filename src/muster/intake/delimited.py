@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from muster.intake.table import Table, named_cells, read_csv, staged, text_colum
 TOO_FEW = "has fewer cells than the header"
 TOO_MANY = "has more cells than the header"
 DELIMITERS = ",;\t|~^:¦\x1f\x01 "
+_LINE_END = "\r\n|\r|\n"
+_WINDOW = 4 * limits.MB
 
 
 class _Widths(NamedTuple):
@@ -44,7 +47,7 @@ def tables(path: Path, start: str, feed: Feed) -> Iterator[Table]:
     widths = _widths(header, [cells for _, _, cells in head[header.row :]], feed)
     spans_lines = [row for row, _, cells in head if "\n" in (text := "".join(cells)) or "\r" in text]
     simple_top = min(spans_lines, default=header.row + 1) > header.row and not any(fault for _, fault, _ in head)
-    if simple_top and dialect.delimiter != " " and len(header.cells) > 1 and _quotes_pair_up(start, header, dialect):
+    if simple_top and dialect.delimiter != " " and len(header.cells) > 1 and _skips_alike(start, header, dialect):
         options = (
             f"delim = {literal(dialect.delimiter)}, quote = {literal(dialect.quote)}, "
             f"escape = {literal(dialect.quote)}, skip = {header.row}"
@@ -86,10 +89,14 @@ def _find_header(path: Path, start: str, feed: Feed) -> tuple[Dialect, Header]:
     return dialect, header
 
 
-def _quotes_pair_up(start: str, header: Header, dialect: Dialect) -> bool:
-    """Whether DuckDB will skip the same lines above the rows as were counted here."""
-    top = re.split(r"\r\n|\r|\n", start, maxsplit=header.row)[: header.row]
-    return all(line.count(dialect.quote) % 2 == 0 for line in top)
+def _skips_alike(start: str, header: Header, dialect: Dialect) -> bool:
+    """Whether DuckDB will skip the same lines above the rows as were counted here.
+
+    It counts only the kind of line end that it meets first, and would skip rows in search of more.
+    """
+    *top, _ = re.split(f"({_LINE_END})", start, maxsplit=header.row)
+    lines, ends = top[::2], set(top[1::2])
+    return len(lines) == header.row and len(ends) == 1 and all(line.count(dialect.quote) % 2 == 0 for line in lines)
 
 
 def _widths(header: Header, sample: list[list[str]], feed: Feed) -> _Widths:
@@ -114,15 +121,13 @@ def _blank_lines(path: Path, dialect: Dialect, header_row: int) -> list[int]:
 
 
 def _has_blank_line(path: Path, header_row: int) -> bool:
-    """Looks between the header and the last row only, at the speed of a search for bytes."""
+    """Looks between the header and the last row only, and copies nothing. DuckDB has refused mixed line ends."""
     with path.open("rb") as file:
-        chunk = file.read(limits.MB)
-        *_, body = re.split(rb"\r\n|\r|\n", chunk, maxsplit=header_row - 1) if header_row > 1 else [chunk]
-        while True:
-            chunk = file.read(limits.MB)
-            body = body if chunk else body.rstrip(b"\r\n")
-            if (b"\n\r" in body or b"\r\r" in body) if b"\r" in body else b"\n\n" in body:
-                return True
-            if not chunk:
-                return False
-            body = body[-1:] + chunk
+        *_, header_end = islice(re.finditer(_LINE_END.encode(), file.read(limits.MB)), header_row)
+        start, blank = header_end.start(), header_end[0][-1:] + header_end[0][:1]
+        end = file.seek(max(0, path.stat().st_size - limits.MB)) + len(file.read().rstrip(b"\r\n"))
+        for offset in range(0, end, _WINDOW):
+            with mmap(file.fileno(), min(_WINDOW + 1, end - offset), access=ACCESS_READ, offset=offset) as window:
+                if window.find(blank, max(0, start - offset)) >= 0:
+                    return True
+    return False
