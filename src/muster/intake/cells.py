@@ -44,6 +44,11 @@ def let(name: str, value: str, body: Callable[[str], str]) -> str:
     return f"list_transform([{value}], lambda {name}: {body(name)})[1]"
 
 
+def tried_first(test: str, cast: str, rule: str) -> str:
+    """For a `test`, cheaper than a match, under which the cast gives what the rule would, or null."""
+    return f"coalesce(CASE WHEN {test} THEN {cast} END, {rule})"
+
+
 def bare(cell: str) -> str:
     """Without the spaces around it, or the ="…" that keeps a spreadsheet from changing it."""
     return f"""regexp_replace({replaced(cell, f"^[{SPACE}]+|[{SPACE}]+$")}, '^=" *(.*?) *"$', '\\1')"""
@@ -73,7 +78,11 @@ def text(cell: str) -> str:
         return f"CASE WHEN {value} <> '' AND NOT {matches(value, SPREADSHEET_ERROR)} THEN {value} END"
 
     usual = rf"(?:[^{SPACE}#=E]|E[a-qs-zA-Z])(?:[^\x1b\x{{A0}}{_COMBINING}]*[^{SPACE}{_COMBINING}])?"
+    # Most of `usual`, at half the price of a match: ASCII that starts past the marks and ends in no space.
+    plain = f"""{cell} > '>' AND {cell} NOT BETWEEN 'Err' AND 'Ers' AND strlen({cell}) = length({cell})
+        AND NOT contains({cell}, chr(27)) AND {cell}[-1] > ' '"""
     return f"""CASE WHEN strlen({cell}) NOT BETWEEN 1 AND {limits.CELL_BYTES} THEN NULL
+        WHEN {plain} THEN {cell}
         WHEN {matches(cell, usual)} THEN {cell}
         ELSE {let("_text", _as_seen(cell), unless_error)} END"""
 

@@ -47,7 +47,7 @@ def typed(source: str, header: Header, plan: Plan, feed: Feed, period: Period, *
     )
     flags = f"concat({', '.join(f'{failed}::INT' for failed in failures)})"
     texts = [
-        f"replace(coalesce({cell}, ''), '{SEPARATOR}', ' ')" for cell in ("_rest", *map(identifier, header.positions))
+        f"replace(coalesce({cell}, ''), '{SEPARATOR}', ' ')" for cell in ("_others", *map(identifier, header.positions))
     ]
     evidence = (
         f"concat_ws('{SEPARATOR}', {flags}, coalesce(_fault, ''), coalesce({day}::VARCHAR, ''), {', '.join(texts)})"
@@ -56,9 +56,10 @@ def typed(source: str, header: Header, plan: Plan, feed: Feed, period: Period, *
     if any(column.null_if for column in feed.columns.values()):
         counts = [f"_listed_{name}::INT" for name in header.positions if feed.columns[name].null_if]
         results.append(f"{' + '.join(counts) or 0} AS _nulled")
-    return f"""SELECT {", ".join(results + ["_row"] * numbered)}
-        FROM (SELECT *, ({aside})::TINYINT AS _aside
-              FROM (SELECT *, {", ".join(reads)} FROM (SELECT {", ".join(["*", *listed])} FROM ({source}))))"""
+    others = f"CASE WHEN _aside = {SUSPECT} THEN concat_ws(' ', UNPACK(nullif(COLUMNS('^_rest'), ''))) END AS _others"
+    for added in (listed, reads, [f"({aside})::TINYINT AS _aside"], [others]):
+        source = f"SELECT {', '.join(['*', *added])} FROM ({source})"
+    return f"SELECT {', '.join(results + ['_row'] * numbered)} FROM ({source})"
 
 
 def default(column: Column) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from muster.engine import literal
-from muster.intake.cells import in_ascii, is_typed_date, let, matches, replaced
+from muster.intake.cells import in_ascii, is_typed_date, let, matches, replaced, tried_first
 
 Order = Literal["dmy", "mdy", "ymd"]
 ORDERS: tuple[Order, ...] = ("dmy", "mdy", "ymd")
@@ -131,7 +131,8 @@ def date(cell: str, order: Order | None, shortcut: str, date_format: str | None)
     usual = f"WHEN {matches(cell, pattern)} THEN {by_shortcut(cell)} WHEN {timed} THEN {by_shortcut(day)}"
     if "%b" in shortcut:  # strptime knows only English months
         return f"coalesce(CASE {usual} END, CASE {typed} ELSE {any_spelling} END)"
-    return f"CASE {usual} {typed} WHEN {cell} <> '' THEN {any_spelling} END"
+    rule = f"CASE {usual} {typed} WHEN {cell} <> '' THEN {any_spelling} END"
+    return tried_first(f"{cell} LIKE '20__-__-__'", by_shortcut(cell), rule) if shortcut == ISO else rule
 
 
 def _from_year_month_day(ymd: str) -> str:

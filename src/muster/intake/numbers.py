@@ -3,7 +3,7 @@
 from typing import Literal
 
 from muster.engine import SQL_TYPES, literal
-from muster.intake.cells import in_ascii, let, matches, replaced
+from muster.intake.cells import in_ascii, let, matches, replaced, tried_first
 from muster.intake.staging import TYPED
 
 Mark = Literal[".", ","]
@@ -71,7 +71,10 @@ def number(cell: str, kind: Literal["integer", "decimal"], mark: Mark, settled: 
         usual, value = r"-?\d+", f"TRY_CAST({cell} AS BIGINT)"
     else:
         usual, value = rf"-?\d+{fraction}", cast(pointed(cell))
-    return f"CASE WHEN {matches(cell, usual)} THEN {value} WHEN {hopeful} THEN {cast(others)} END"
+    rule = f"CASE WHEN {matches(cell, usual)} THEN {value} WHEN {hopeful} THEN {cast(others)} END"
+    # DuckDB's cast is loose, but 1.5, 1_0 and 0x1 do not fit in two bytes.
+    short = f"strlen({cell}) < 3 AND {cell} >= '0' AND NOT suffix({cell}, '.')"
+    return tried_first(short, value, rule) if kind == "integer" else rule
 
 
 def _signed(digits: str) -> str:

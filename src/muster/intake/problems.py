@@ -117,8 +117,8 @@ def _explain_suspects(db: Database, table: Table, plan: Plan, feed: Feed, period
                     ELSE '{TOO_LARGE}' END END END"""
 
     db.execute(
-        f"""INSERT INTO found
-            SELECT ordinal, place, name, left(ltrim(cell, '{TYPED}'), 200),
+        f"""WITH failures AS ({failed_cells(table, feed, period)}),
+            explained AS (SELECT name, cell, is_outside, left(ltrim(cell, '{TYPED}'), 200) AS shown,
                 CASE WHEN is_outside THEN '{OUTSIDE}'
                      WHEN {cells.is_blank("cell")} THEN '{EMPTY}'
                      WHEN strlen(cell) > {limits.CELL_BYTES} THEN '{TOO_LONG}'
@@ -127,9 +127,12 @@ def _explain_suspects(db: Database, table: Table, plan: Plan, feed: Feed, period
                      WHEN {of_type(*totals.NUMBERS)}
                      THEN {cells.let("_number", numbers.tidy("cell"), number_cause)}
                      WHEN {cells.is_typed_date("cell")} THEN '{CODE_AS_DATE}'
-                     ELSE '{SCIENTIFIC}' END,
+                     ELSE '{SCIENTIFIC}' END AS cause
+                FROM (SELECT DISTINCT name, cell, is_outside FROM failures))
+            INSERT INTO found
+            SELECT ordinal, place, name, shown, cause,
                 CASE WHEN is_outside THEN 'it is in ' || {_PERIOD_LABELS[period.kind]} END, NULL
-            FROM ({failed_cells(table, feed, period)})
+            FROM failures JOIN explained USING (name, cell, is_outside)
             UNION ALL
             SELECT ordinal, 0, NULL,
                    left(array_to_string(list_filter(cells || [rest], lambda it: it <> ''), ' | '), 200),

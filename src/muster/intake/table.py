@@ -16,7 +16,8 @@ class Table:
     """`sql` selects, in file order and all as text:
 
     - one column for each declared column in `header.positions`, under its declared name;
-    - `_rest`, the row's other cells, and `_fault`, null unless the row as a whole is broken;
+    - one or more whose names start with `_rest`, for the row's other cells, which only a suspect's evidence reads;
+    - `_fault`, null unless the row as a whole is broken;
     - `_row`, a BIGINT, if `first_row` is None.
 
     Numbering rows in the scan would make it serial. So otherwise the n-th record, from 0, is row `first_row + n`,
@@ -50,9 +51,9 @@ def text_columns(width: int) -> dict[str, str]:
 def named_cells(header: Header, width: int) -> str:
     """The select list that turns c0, c1… into the declared columns and `_rest`."""
     taken = set(header.positions.values())
-    others = "".join(f", nullif(c{position}, '')" for position in range(width) if position not in taken)
+    others = [f"c{position} AS _rest{position}" for position in range(width) if position not in taken]
     cells = [f"c{position} AS {identifier(name)}" for name, position in header.positions.items()]
-    return f"{', '.join(cells)}, concat_ws(' ', NULL{others}) AS _rest"
+    return ", ".join(cells + (others or ["'' AS _rest"]))
 
 
 def staged(path: Path, header: Header, width: int, fault: str = "NULL") -> Table:

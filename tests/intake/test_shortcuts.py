@@ -1,0 +1,43 @@
+"""A rule's cheap branches give what its last branch gives. DuckDB's casts are loose, and change between versions."""
+
+import pytest
+
+from muster.engine import connect
+from muster.intake import cells, dates, numbers
+
+ASCII = [chr(code) for code in range(1, 128)]
+DATE_MARKS = list("013 -+.:TZ/\t０")
+TEXT_MARKS = list('Aa1 #="\t\n\x1b\x7f\xa0é\u0301')
+CASES = {
+    "integer, point": (lambda cell: numbers.number(cell, "integer", ".", True), [ASCII, ["", *ASCII]]),
+    "integer, comma": (lambda cell: numbers.number(cell, "integer", ",", True), [ASCII, ["", *ASCII]]),
+    "decimal": (lambda cell: numbers.number(cell, "decimal", ".", True), [["", *"01.,-$_e "]] * 4),
+    "year": (
+        lambda cell: dates.date(cell, None, dates.ISO, None),
+        [["20"], DATE_MARKS, DATE_MARKS, ["-"], DATE_MARKS, ["1-01", "3-30"]],
+    ),
+    "month and day": (
+        lambda cell: dates.date(cell, None, dates.ISO, None),
+        [["2013-0", "2013-1"], DATE_MARKS, ["-"], DATE_MARKS, DATE_MARKS],
+    ),
+    "text": (cells.text, [TEXT_MARKS, ["", *TEXT_MARKS, "\x1b[0m"], ["", *TEXT_MARKS]]),
+    "errors": (cells.text, [["Err", "Erp", "#N/A", "E"], ["", ":502", "or"]]),
+    "code": (lambda cell: cells.code(cell, None), [TEXT_MARKS, ["", *TEXT_MARKS, "E+"], ["", *TEXT_MARKS]]),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_shortcut_changes_no_value(case):
+    rule, choices = CASES[case]
+    places = [f"p{at}" for at in range(len(choices))]
+    sources = ", ".join(f"(SELECT unnest(?) AS {place})" for place in places)
+    with connect() as db:
+        # No shortcut takes a cell that starts with a zero-width space, and the full rule trims it.
+        [(read, differing)] = db.execute(
+            f"""SELECT count(quick), list(cell) FILTER (quick IS DISTINCT FROM slow)
+                FROM (SELECT cell, {rule("cell")} AS quick, {rule("hidden")} AS slow
+                      FROM (SELECT concat({", ".join(places)}) AS cell, chr(8203) || cell AS hidden FROM {sources}))""",
+            choices,
+        ).fetchall()
+    assert read > 5
+    assert differing is None
