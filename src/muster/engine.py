@@ -1,9 +1,13 @@
 """DuckDB, set up the same way wherever muster uses it."""
 
+import shutil
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
+from typing import NamedTuple
+from uuid import uuid4
 
 import duckdb
 
@@ -21,13 +25,75 @@ SQL_TYPES: dict[ColumnType, str] = {
 MEMORY_LIMIT = "600MB"  # past this DuckDB spills to disk
 
 
+class Room(NamedTuple):
+    """An empty database and an empty folder, for one user at a time."""
+
+    db: Database
+    folder: Path
+
+    def admit(self, file: Path) -> Path:
+        """The file under a name in the folder. Nothing is copied."""
+        link = self.folder / f"{uuid4().hex}{file.suffix}"
+        link.hardlink_to(file)
+        return link
+
+
+# Starting DuckDB takes longer than a small month's query, so what is started is kept. By whether it is confined.
+_vacant: dict[bool, deque[Room]] = {False: deque(), True: deque()}
+
+
 @contextmanager
 def connect() -> Iterator[Database]:
-    with TemporaryDirectory(prefix="muster-spill-") as spill:
-        settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-        with duckdb.connect(config={**settings, "memory_limit": MEMORY_LIMIT, "temp_directory": spill}) as db:
-            db.execute("SET enable_progress_bar = false")
-            yield db
+    with room(confined=False) as (db, _):
+        yield db
+
+
+@contextmanager
+def room(*, confined: bool) -> Iterator[Room]:
+    """If `confined`, as for a project's SQL, no setting can be changed and no file outside the folder reached."""
+    try:
+        engine, folder = _vacant[confined].pop()
+    except IndexError:
+        engine, folder = _start(confined)
+    folder.mkdir(0o700)
+    try:
+        with engine.cursor() as db:
+            db.execute("SET enable_progress_bar = false; ATTACH ':memory:' AS _room; USE _room")
+            yield Room(db, folder)
+    finally:
+        is_sound = _cleared(engine)
+        shutil.rmtree(folder)
+        if is_sound:
+            _vacant[confined].append(Room(engine, folder))
+
+
+def _cleared(engine: Database) -> bool:
+    """After an internal error DuckDB refuses every statement, and is not worth keeping."""
+    try:
+        engine.execute("DETACH _room")
+    except duckdb.Error:
+        engine.close()
+        return False
+    return True
+
+
+def _start(confined: bool) -> Room:
+    folder = Path(gettempdir(), f"muster-engine-{uuid4().hex}")
+    engine = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "enable_external_file_cache": False,  # it would hold on to the files of work that is over
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": str(folder),
+        }
+    )
+    if confined:
+        engine.execute(
+            f"SET allowed_directories = [{literal(folder)}]; SET enable_external_access = false; "
+            "SET allowed_configs = ['enable_progress_bar', 'schema', 'search_path']; SET lock_configuration = true"
+        )
+    return Room(engine, folder)
 
 
 def identifier(name: str) -> str:

@@ -9,13 +9,13 @@ from typing import Any
 
 from muster.config.feeds import Project
 from muster.config.periods import Period
-from muster.engine import Database, connect, literal
+from muster.engine import Database, literal, room
 from muster.errors import MusterError
 from muster.reports.columns import GRID_COLUMNS
 from muster.reports.outlook import SEASONS, Outlook, look_ahead, suspects
 from muster.reports.pages import render
 from muster.tables.output import SPREADSHEET_ROWS, write_csv, write_parquet
-from muster.tables.workspace import blaming, confine, parquet, view
+from muster.tables.workspace import blaming, parquet, view
 
 
 @dataclass
@@ -82,16 +82,14 @@ class Overview:
 
 
 @contextmanager
-def overview(
-    project: Project, files: dict[str, dict[str, Path]], grid: list[dict[str, Any]], out: Path
-) -> Iterator[Overview]:
+def overview(project: Project, files: dict[str, dict[str, Path]], grid: list[dict[str, Any]]) -> Iterator[Overview]:
     """`files` is by table and period. Each table becomes a view of all its periods, with the column `period`."""
-    out.mkdir()
-    with connect() as db:
-        confine(db, [path for periods in files.values() for path in periods.values()], out)
+    with room(confined=True) as here:
+        db, out = here
         for table, periods in files.items():
             selects = [
-                f"SELECT {literal(period)} AS period, COLUMNS(lambda name: name <> 'period') {parquet([path])}"
+                f"SELECT {literal(period)} AS period, COLUMNS(lambda name: name <> 'period') "
+                f"{parquet([here.admit(path)])}"
                 for period, path in periods.items()
             ]
             view(db, table, " UNION ALL BY NAME ".join(selects))

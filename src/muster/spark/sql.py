@@ -46,7 +46,7 @@ def run_on_spark(
     bucket, files = cluster.open_bucket(), {}
     out.mkdir(parents=True)
     # Over no rows at all, DuckDB binds the SQL and so gives each relation's columns.
-    with workspace(project, feed, names, lambda name: [], out) as (db, _):
+    with workspace(project, feed, names, lambda name: []) as ((db, folder), _):
         queries = Queries(db, project)
         for name, keys in queries.resolve(feed, names, keys_of).items():
             columns = columns_of(db, f"FROM {identifier(name)}")
@@ -66,9 +66,9 @@ def run_on_spark(
             select = clean_rows if name in project.feeds else partial(_cast, casts)
             cluster.frame(keys, select, columns).createOrReplaceTempView(name)
             if name in names:
-                parts = [bucket.download(key, out) for key in keys]
-                files[name] = out / f"{name}.parquet"
-                write_parquet(db, select(parts) if parts else f"FROM {identifier(name)} LIMIT 0", files[name])
+                parts, whole = [bucket.download(key, folder) for key in keys], folder / f"{name}.parquet"
+                write_parquet(db, select(parts) if parts else f"FROM {identifier(name)} LIMIT 0", whole)
+                files[name] = whole.rename(out / whole.name)
     return files
 
 

@@ -29,7 +29,7 @@ def refresh(world: World, patient: bool = False) -> None:
             return
         with TemporaryDirectory(prefix="muster-") as scratch:
             files = _download(world, now, Path(scratch))
-            with overview(world.project, files, now.grid, Path(scratch, "out")) as edition:
+            with overview(world.project, files, now.grid) as edition:
                 _remark_on_suspects(world, now, edition)
                 _publish(world, now, edition, heads)
         made = now.stamp  # if that was out of date, so may be what it wrote, whoever has written the page since

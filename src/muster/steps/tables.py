@@ -61,7 +61,7 @@ def build(inputs: Inputs) -> None:
 
 def write_page(inputs: Inputs) -> None:
     project, job = inputs.world.project, inputs.job
-    page = period_page(project, job, inputs.plan.for_page(job.feed), inputs.fetch, inputs.scratch)
+    page = period_page(project, job, inputs.plan.for_page(job.feed), inputs.fetch)
     inputs.world.results.write(f"{job.output}reports/{project.pages[job.feed]}.html", page.encode())
 
 

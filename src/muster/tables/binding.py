@@ -1,8 +1,6 @@
 """Finds what would fail at month end, with no data at all."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from muster.config.feeds import Project
 from muster.config.load import nearest
@@ -18,10 +16,7 @@ def unbound(project: Project) -> Iterator[str]:
     plan, forecast = Plan(project), project.forecast
     for name, feed in project.feeds.items():
         try:
-            with (
-                TemporaryDirectory() as out,
-                workspace(project, name, plan.for_page(name), lambda _: [], Path(out)) as (db, _),
-            ):
+            with workspace(project, name, plan.for_page(name), lambda _: []) as ((db, _), _):
                 check_defaults(db, feed)
                 if forecast and forecast.table in feed.published_tables:
                     columns = columns_of(db, f"FROM {identifier(forecast.table)}")

@@ -11,11 +11,13 @@ from muster.tables.workspace import Fetch, blaming, parquet, view, workspace
 
 def build_tables(project: Project, feed: str, names: Collection[str], fetch: Fetch, out: Path, build: str = "") -> None:
     """Writes out/tables/<name>.parquet. A `build` that is to be published also gets out/csv/<name>.csv."""
-    with workspace(project, feed, names, fetch, out) as (db, order):
+    with workspace(project, feed, names, fetch) as ((db, folder), order):
+        (made := folder / "out").mkdir()
         for name in filter(names.__contains__, order):
-            target = out / "tables" / f"{name}.parquet"
+            target = made / "tables" / f"{name}.parquet"
             with blaming(f"{name}.sql"):
                 rows = write_parquet(db, f"FROM {identifier(name)}", target, build)
             view(db, name, parquet([target]))
             if build and rows <= SPREADSHEET_ROWS and name not in project.feeds:
-                write_csv(db, parquet([target]), out / "csv" / f"{name}.csv", build)
+                write_csv(db, parquet([target]), made / "csv" / f"{name}.csv", build)
+        made.rename(out)

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from muster.config.feeds import Feed, Project
-from muster.engine import SQL_TYPES, Database, connect, identifier, literal
+from muster.engine import SQL_TYPES, Database, Room, identifier, room
 from muster.errors import MusterError
 from muster.intake.check import clean_rows
 from muster.intake.table import exact_path
@@ -18,18 +18,15 @@ Fetch = Callable[[str], list[Path]]
 
 
 @contextmanager
-def workspace(
-    project: Project, feed: str, names: Iterable[str], fetch: Fetch, out: Path
-) -> Iterator[tuple[Database, list[str]]]:
+def workspace(project: Project, feed: str, names: Iterable[str], fetch: Fetch) -> Iterator[tuple[Room, list[str]]]:
     """Also gives every relation that the names rest on, each after those that it reads."""
-    with connect() as db:
-        queries = Queries(db, project)
+    with room(confined=True) as here:
+        queries = Queries(here.db, project)
         files = queries.resolve(feed, names, fetch)
-        confine(db, [path for paths in files.values() for path in paths], out)
         for name, paths in files.items():
             with blaming(f"{name}.sql"):
-                view(db, name, _select(queries, project, feed, name, paths))
-        yield db, list(files)
+                view(here.db, name, _select(queries, project, feed, name, list(map(here.admit, paths))))
+        yield here, list(files)
 
 
 def parquet(paths: Iterable[Path], options: str = "") -> str:
@@ -38,13 +35,6 @@ def parquet(paths: Iterable[Path], options: str = "") -> str:
 
 def view(db: Database, name: str, select: str) -> None:
     db.execute(f"CREATE OR REPLACE VIEW {identifier(name)} AS {select}")
-
-
-def confine(db: Database, inputs: Iterable[Path], out: Path) -> None:
-    db.execute(f"SET allowed_paths = [{', '.join(map(literal, inputs))}]::TEXT[]")
-    db.execute(f"SET allowed_directories = [{literal(out)}]")
-    db.execute("SET enable_external_access = false")
-    db.execute("SET lock_configuration = true")
 
 
 @contextmanager
