@@ -23,6 +23,8 @@ SQL_TYPES: dict[ColumnType, str] = {
     "date": "DATE",
 }
 MEMORY_LIMIT = "600MB"  # past this DuckDB spills to disk
+# Filling a larger dictionary, only to give it up, costs more than it ever saves.
+PARQUET = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2000"
 
 
 class Room(NamedTuple):
@@ -83,6 +85,7 @@ def _start(confined: bool) -> Room:
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
+            "async_threads": 0,  # they serve remote files; for local ones they only read ahead into memory
             "enable_external_file_cache": False,  # it would hold on to the files of work that is over
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": str(folder),

@@ -10,7 +10,7 @@ import duckdb
 
 from muster.config.feeds import Feed
 from muster.config.periods import Period
-from muster.engine import Database, connect, identifier, literal
+from muster.engine import PARQUET, Database, connect, identifier, literal
 from muster.errors import MusterError
 from muster.intake import clean, find, judge, limits, problems
 from muster.intake.plan import Plan, decide, is_challenged
@@ -21,7 +21,6 @@ from muster.verdict import Verdict
 __all__ = ["check", "clean_rows", "expanded_size"]
 
 PLAIN_ROWS = 200_000  # up to here, writing the rows again without those set aside costs next to nothing
-_PARQUET = "(FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2000)"
 
 
 Typist = Callable[[Database, str, Callable[[str], str], Path], list[Path]]
@@ -29,7 +28,7 @@ Typist = Callable[[Database, str, Callable[[str], str], Path], list[Path]]
 
 
 def type_here(db: Database, cells: str, typed: Callable[[str], str], scratch: Path) -> list[Path]:
-    db.execute(f"COPY ({typed(cells)}) TO {literal(scratch / 'scan.parquet')} {_PARQUET}")
+    db.execute(f"COPY ({typed(cells)}) TO {literal(scratch / 'scan.parquet')} ({PARQUET})")
     return [scratch / "scan.parquet"]
 
 
@@ -122,7 +121,7 @@ def _conclude(
             scanned = [scratch / "rows.parquet"]
             kept = f"{keep} ORDER BY _ordinal" if keep else "_aside IS NULL"
             columns = ", ".join(map(identifier, feed.columns))
-            db.execute(f"COPY (SELECT {columns} FROM scan WHERE {kept}) TO {literal(scanned[0])} {_PARQUET}")
+            db.execute(f"COPY (SELECT {columns} FROM scan WHERE {kept}) TO {literal(scanned[0])} ({PARQUET})")
         for number, file in enumerate(scanned):
             shutil.move(file, out / ("rows.parquet" if len(scanned) == 1 else f"rows-{number:05}.parquet"))
     return verdict

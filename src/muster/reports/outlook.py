@@ -9,7 +9,7 @@ import numpy as np
 from muster.config.feeds import ForecastSettings
 from muster.config.periods import Kind, Period
 from muster.engine import Database, identifier
-from muster.forecast.predict import METHODS, predict
+from muster.forecast.predict import METHODS, Forecast, predict
 
 HORIZON = 12
 SEASONS: dict[Kind, int] = {"day": 7, "week": 52, "month": 12, "quarter": 4}
@@ -62,26 +62,15 @@ def look_ahead(db: Database, settings: ForecastSettings, periods: list[str]) -> 
             column[found["place"]] = found["amount"]
     result = predict(history, HORIZON, SEASONS[last.kind])
 
-    places = np.arange(count, dtype=np.int32)
-    ahead = {name: np.round(getattr(result, name), 3).ravel() for name in ("mean", "low", "high")}
-    steps = np.tile(np.arange(1, HORIZON + 1, dtype=np.int8), count)
-    db.register("_ahead", {**ahead, "step": steps})
-    db.register("_series", {"place": places, "method": result.method, "short": result.short})
-    db.execute(
-        f"""CREATE VIEW forecast AS SELECT key AS {key}, {future}[step] AS period, mean AS {value}, low, high
-            FROM (SELECT key, unnest(range({HORIZON})) FROM _keys) POSITIONAL JOIN _ahead"""
-    )
-    db.execute(
-        f"""CREATE VIEW forecast_keys AS SELECT key AS {key}, {list(METHODS)}[method + 1] AS method, short
-            FROM _keys JOIN _series USING (place)"""
-    )
+    total = result.mean.sum(axis=0).tolist()
+    _expose(db, settings, result, future)
     methods = Counter({METHODS[method]: int(size) for method, size in enumerate(np.bincount(result.method)) if size})
     return Outlook(
         settings,
         past,
         future,
         totals,
-        mean=result.mean.sum(axis=0).tolist(),
+        mean=total,
         low=result.total_low.tolist(),
         high=result.total_high.tolist(),
         error=result.error,
@@ -90,6 +79,23 @@ def look_ahead(db: Database, settings: ForecastSettings, periods: list[str]) -> 
         methods=dict(methods.most_common()),
         short=int(result.short.sum()),
         rows=count * HORIZON,
+    )
+
+
+def _expose(db: Database, settings: ForecastSettings, result: Forecast, future: list[str]) -> None:
+    """Views over the arrays, which are rounded in place. With no join in them, they are read in order on every core."""
+    key, value = map(identifier, (settings.key, settings.value))
+    keys = db.execute("SELECT key FROM _keys").fetchnumpy()["key"]
+    ahead = {"mean": result.mean, "low": result.low, "high": result.high}
+    ahead = {name: figures.round(3, out=figures).ravel() for name, figures in ahead.items()}
+    steps = np.tile(np.arange(1, HORIZON + 1, dtype=np.int8), len(keys))
+    db.register("_ahead", {**ahead, "key": keys.repeat(HORIZON), "step": steps})
+    db.register("_series", {"key": keys, "method": result.method, "short": result.short})
+    db.execute(
+        f"""CREATE VIEW forecast AS
+                SELECT key::TEXT AS {key}, {future}[step] AS period, mean AS {value}, low, high FROM _ahead;
+            CREATE VIEW forecast_keys AS
+                SELECT key::TEXT AS {key}, {list(METHODS)}[method + 1] AS method, short FROM _series"""
     )
 
 

@@ -50,7 +50,6 @@ class Overview:
         table, copy = self.out / "forecast.parquet", self.out / "forecast.csv"
         if not table.exists():
             write_parquet(self.db, "FROM forecast", table, build)
-            view(self.db, "forecast", parquet([table]))  # which, unlike the arrays, is read on every core
         if spreadsheet:
             write_csv(self.db, "FROM forecast", copy, build)
         return copy if spreadsheet else table

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from muster.engine import Database, identifier, literal, spreadsheet_text
+from muster.engine import PARQUET, Database, identifier, literal, spreadsheet_text
 
 SPREADSHEET_ROWS = 1_048_575  # all that Excel opens under a header
 
@@ -18,7 +18,7 @@ def write_parquet(db: Database, select: str, target: Path, build: str = "") -> i
         f"{identifier(name)}{'::BIGINT' if kind == 'HUGEINT' else ''} AS {identifier(name)}"
         for name, kind in columns_of(db, select).items()
     )
-    options = f"FORMAT parquet, WRITE_BLOOM_FILTER false, KV_METADATA {{muster_build: {literal(build)}}}"
+    options = f"{PARQUET}, KV_METADATA {{muster_build: {literal(build)}}}"
     target.parent.mkdir(parents=True, exist_ok=True)
     [(rows,)] = db.execute(f"COPY (SELECT {columns} FROM ({select})) TO {literal(target)} ({options})").fetchall()
     return int(rows)
