@@ -18,14 +18,13 @@ SPREADSHEET_ERROR = (
     r"WAARDE|BEZUG|VERW|NUM|NOMBRE|ZAHL|NULL?|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|UNKNOWN|PYTHON|ERROR|UNCALCULATED|"
     r"ЗНАЧ|ССЫЛКА)!|##+)|Err:5\d\d"
 )
+GAPS = " \xa0\u2007\u2009\u202f\u3000"  # that are written between the parts of a number or a date
 SCIENTIFIC_CODE = r"\d(?:[.,]\d+[Ee]\+?|[Ee]\+)\d+"
 
 _COMBINING = r"\x{300}-\x{36F}\x{1100}-\x{11FF}\x{3099}\x{309A}"
 _NARROW = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
 _DIGITS = {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0x966, 0xE50) for digit in range(10)}
-_MARKS = (
-    dict.fromkeys("−–—‐‑‒﹣", "-") | dict.fromkeys("’‘ʼ´", "'") | dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " ")
-)
+_MARKS = dict.fromkeys("−–—‐‑‒﹣", "-") | dict.fromkeys("’‘ʼ´", "'") | {"٫": ".", "٬": ","}
 
 
 def matches(value: str, pattern: str) -> str:
@@ -61,9 +60,10 @@ def is_blank(cell: str) -> str:
 
 def in_ascii(cell: str) -> str:
     """A number or date with the digits, spaces and dashes of any script made plain."""
-    table = _NARROW | _DIGITS | _MARKS | {"٫": ".", "٬": ","}
-    unusual = literal(f"[{''.join(table)}]")
-    return bare(f"CASE WHEN regexp_matches({cell}, {unusual}) THEN {_translated(cell, table)} ELSE {cell} END")
+    table = _NARROW | _DIGITS | _MARKS
+    unusual = literal(f"[{''.join(table)}]")  # translating takes microseconds, so the common gaps are kept out of it
+    plain = f"CASE WHEN regexp_matches({cell}, {unusual}) THEN {_translated(cell, table)} ELSE {cell} END"
+    return bare(replaced(plain, f"[{GAPS.strip(' ')}]", " "))
 
 
 def is_listed(cell: str, patterns: tuple[str, ...]) -> str:
@@ -84,6 +84,7 @@ def text(cell: str) -> str:
     return f"""CASE WHEN strlen({cell}) NOT BETWEEN 1 AND {limits.CELL_BYTES} THEN NULL
         WHEN {plain} THEN {cell}
         WHEN {matches(cell, usual)} THEN {cell}
+        WHEN {matches(cell, f" *{usual} *")} THEN trim({cell})
         ELSE {let("_text", _as_seen(cell), unless_error)} END"""
 
 
@@ -97,7 +98,7 @@ def code(cell: str, pad: int | None) -> str:
     digits = replaced(narrow, rf"^{TYPED}(\d+)\.0+$|^'(\d+)$", r"\1\2")
     value = f"""CASE WHEN strlen({cell}) NOT BETWEEN 1 AND {limits.CELL_BYTES} THEN NULL
         WHEN {matches(cell, "[A-Z0-9_/-]+")} THEN {cell}
-        WHEN {matches(cell, " *[A-Za-z0-9_/-][A-Za-z0-9_/ -]*")} THEN upper(trim({cell}))
+        WHEN {matches(cell, " *(?:[A-Za-z0-9_/-][A-Za-z0-9_/ -]*|[A-Za-z][ -9;-~]*)")} THEN upper(trim({cell}))
         WHEN {is_typed_date(cell)} THEN NULL
         ELSE {let("_code", _as_seen(digits), unless_destroyed)} END"""
     if not pad:

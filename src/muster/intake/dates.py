@@ -51,16 +51,22 @@ _SHORTCUTS: dict[str, tuple[Order | None, str]] = {
         for gap in "-/."
         for year, digits in (("%Y", _YEAR), ("%y", r"\d\d"))
     },
-    "%d-%b-%Y": (None, rf"\d\d?-[A-Za-z]{{3}}-{_YEAR}"),
+    "%Y年%m月%d日": (None, rf"{_YEAR}年\d\d?月\d\d?日"),
+    **{
+        form.replace("%b", month): (None, f"{pattern}{_YEAR}".replace("%b", name))
+        for form, pattern in {"%d-%b-%Y": r"\d\d?-%b-", "%d %b %Y": r"\d\d? %b ", "%b %d, %Y": r"%b \d\d?, "}.items()
+        for month, name in (("%b", "[A-Za-z]{3}"), ("%B", "[A-Za-z]{3,9}"))
+    },
     "%d-%b-%y": (None, r"\d\d?-[A-Za-z]{3}-\d\d"),
 }
 ISO = "%Y-%m-%d"
 
 
 def shortcut_for(example: str, order: Order | None) -> str:
-    start = re.split("[ T]", example)[0]
     fitting = (
-        form for form, (needs, pattern) in _SHORTCUTS.items() if needs in (None, order) and re.fullmatch(pattern, start)
+        form
+        for form, (needs, pattern) in _SHORTCUTS.items()
+        if needs in (None, order) and re.match(f" *{pattern}(?![^ T])", example)
     )
     return next(fitting, ISO)
 
@@ -126,10 +132,10 @@ def date(cell: str, order: Order | None, shortcut: str, date_format: str | None)
     if date_format:
         declared = _plausible(f"try_strptime(trim({cell}), {literal(strptime_format(date_format))})::DATE")
         return f"CASE {typed} ELSE coalesce({declared}, {any_spelling}) END"
-    timed = matches(cell, rf"{pattern}[ T]{_CLOCK}(?:Z| [AP]M)?")
-    day = f"split_part(split_part({cell}, ' ', 1), 'T', 1)" if "%b" not in shortcut else f"split_part({cell}, ' ', 1)"
+    timed = matches(cell, rf" *{pattern}(?:[ T]{_CLOCK}(?:Z| [AP]M| UTC|[+-]\d\d(?::?\d\d)?)?)? *")
+    day = f"regexp_extract({cell}, {literal(pattern)})"
     usual = f"WHEN {matches(cell, pattern)} THEN {by_shortcut(cell)} WHEN {timed} THEN {by_shortcut(day)}"
-    if "%b" in shortcut:  # strptime knows only English months
+    if "%b" in shortcut.lower():  # strptime knows only English months
         return f"coalesce(CASE {usual} END, CASE {typed} ELSE {any_spelling} END)"
     rule = f"CASE {usual} {typed} WHEN {cell} <> '' THEN {any_spelling} END"
     return tried_first(f"{cell} LIKE '20__-__-__'", by_shortcut(cell), rule) if shortcut == ISO else rule

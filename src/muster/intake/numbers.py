@@ -3,7 +3,7 @@
 from typing import Literal
 
 from muster.engine import SQL_TYPES, literal
-from muster.intake.cells import in_ascii, let, matches, replaced, tried_first
+from muster.intake.cells import GAPS, in_ascii, let, matches, replaced, tried_first
 from muster.intake.staging import TYPED
 
 Mark = Literal[".", ","]
@@ -62,9 +62,14 @@ def number(cell: str, kind: Literal["integer", "decimal"], mark: Mark, settled: 
     thousands = rf"|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+" if settled else ""
     money = matches(cell, rf"-?\$?(?:\d+{thousands}){fraction}(?: €)?")
     unadorned = f"replace(replace(replace({cell}, '$', ''), ' €', ''), {literal(group)}, '')"
+    spaced = rf"|[1-9]\d{{0,2}}(?:[{GAPS}]\d{{3}})+"
+    adorned = matches(
+        cell, rf" *-?(?:[$£€¥] ?)?(?:\d+{thousands}{spaced}){fraction}(?:[{GAPS}]?(?:€|{_CURRENCIES}))? *"
+    )
     typed = matches(cell, rf"{TYPED}-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
     others = f"""CASE WHEN {typed} THEN substr({cell}, 2)
         WHEN {money} THEN {pointed(unadorned)}
+        WHEN {adorned} THEN {pointed(replaced(cell, f"[^0-9{mark}-]+"))}
         ELSE {let("_number", tidy(cell), any_spelling)} END"""
     hopeful = f"regexp_matches({cell}, '[-0-9]|[^ -~]')"
     if kind == "integer":
