@@ -21,6 +21,8 @@ SPREADSHEET_ERROR = (
 GAPS = " \xa0\u2007\u2009\u202f\u3000"  # that are written between the parts of a number or a date
 SCIENTIFIC_CODE = r"\d(?:[.,]\d+[Ee]\+?|[Ee]\+)\d+"
 
+# The ="…" that keeps a spreadsheet from changing a cell, and the quotes that DuckDB leaves on after two spaces or more.
+_WRAPPING = f'(?:[{SPACE}]*=|  +)"'
 _COMBINING = r"\x{300}-\x{36F}\x{1100}-\x{11FF}\x{3099}\x{309A}"
 _NARROW = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
 _DIGITS = {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0x966, 0xE50) for digit in range(10)}
@@ -49,12 +51,13 @@ def tried_first(test: str, cast: str, rule: str) -> str:
 
 
 def bare(cell: str) -> str:
-    """Without the spaces around it, or the ="…" that keeps a spreadsheet from changing it."""
-    return f"""regexp_replace({replaced(cell, f"^[{SPACE}]+|[{SPACE}]+$")}, '^=" *(.*?) *"$', '\\1')"""
+    """Without the spaces around it, or its wrapping."""
+    unwrapped = replaced(cell, f'^{_WRAPPING}(.*)"[{SPACE}]*$', r"\1")
+    return replaced(unwrapped, f"^[{SPACE}]+|[{SPACE}]+$")
 
 
 def is_blank(cell: str) -> str:
-    pattern = f'[{SPACE}]*(?:=" *")?'
+    pattern = f'(?:{_WRAPPING} *")?[{SPACE}]*'
     return f"({cell} IS NULL OR {cell} = '' OR {matches(cell, pattern)})"
 
 
@@ -77,7 +80,7 @@ def text(cell: str) -> str:
     def unless_error(value: str) -> str:
         return f"CASE WHEN {value} <> '' AND NOT {matches(value, SPREADSHEET_ERROR)} THEN {value} END"
 
-    usual = rf"(?:[^{SPACE}#=E]|E[a-qs-zA-Z])(?:[^\x1b\x{{A0}}{_COMBINING}]*[^{SPACE}{_COMBINING}])?"
+    usual = rf"(?:[^{SPACE}#=E\x22]|E[a-qs-zA-Z])(?:[^\x1b\x{{A0}}{_COMBINING}]*[^{SPACE}{_COMBINING}])?"
     # Most of `usual`, at half the price of a match: ASCII that starts past the marks and ends in no space.
     plain = f"""{cell} > '>' AND {cell} NOT BETWEEN 'Err' AND 'Ers' AND strlen({cell}) = length({cell})
         AND NOT contains({cell}, chr(27)) AND {cell}[-1] > ' '"""

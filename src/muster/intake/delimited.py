@@ -53,9 +53,10 @@ def tables(path: Path, start: str, feed: Feed) -> Iterator[Table]:
             f"escape = {literal(dialect.quote)}, skip = {header.row}"
         )
         # Padding lets ragged rows through to be numbered, but DuckDB cannot do it in parallel across quoted newlines.
-        for padded, parallel in ((True, True), (False, True), (True, False))[bool(spans_lines) :]:
+        # Its serial reader can, but drops all that follows a quote that is never closed, and says nothing.
+        for padded in (False,) if spans_lines else (True, False):
             columns = widths.most + padded
-            source = read_csv(path, text_columns(columns), f"{options}, null_padding = {padded}, parallel = {parallel}")
+            source = read_csv(path, text_columns(columns), f"{options}, null_padding = {padded}")
             sql = f"SELECT {named_cells(header, columns)}, {widths.fault(columns)} AS _fault FROM {source}"
             yield Table(sql, header, header.row + 1, partial(_blank_lines, path, dialect, header.row))
     copy, columns = path.with_name("staged.csv"), widths.most + 1
