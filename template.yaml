@@ -510,7 +510,7 @@ Resources:
       Timeout: 240
       DefaultArguments:
         --additional-python-modules: "duckdb==2.0.1,jinja2==3.1.6,msgspec==0.23.0,pygal==3.1.3,\
-          python-calamine==0.12.0,sqlglot==30.41.0,tzdata==2026.6,webencodings==0.6.1"
+          python-calamine==0.12.0,sqlglot==30.41.0,tzdata==2026.6,webencodings==0.6.1,xlrd==2.0.2"
         --custom-logGroup-prefix: !Sub /muster/${AWS::StackName}
         --muster_code: !Ref CodeLayer
         --muster_feeds: !Ref FeedsLayer

@@ -7,6 +7,7 @@ or one damaged length, is enough. Apart, that is only a refusal, and the memory 
 import os
 import subprocess
 import sys
+import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -18,8 +19,9 @@ import msgspec
 
 from muster.config.feeds import Feed
 from muster.errors import MusterError
-from muster.intake import limits, xlsx
+from muster.intake import limits, ods, xlsx
 from muster.intake.headers import Header, Search
+from muster.intake.shown import Shown, masked
 from muster.intake.staging import TYPED, Record, stage
 
 if TYPE_CHECKING:
@@ -77,10 +79,10 @@ def _answer(path: Path, feed: Feed | None, target: Path) -> _Answer:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         if feed is None:
-            sheet = max(_sheets(book, None, path), key=lambda sheet: sheet.height * sheet.width)
+            sheet = max(_sheets(book, None), key=lambda sheet: sheet.height * sheet.width)
             rows = islice(_rows(sheet), limits.TITLE_ROWS + limits.SAMPLE_ROWS)
             return _Answer(top=[[cell.removeprefix(TYPED) for cell in cells] for cells in rows])
-        sheet, header = _choose(book, feed, path)
+        sheet, header = _choose(book, feed)
         stage(target, _records(path, sheet, header, feed), len(header.cells))
         return _Answer(header)
     except MusterError as refusal:
@@ -93,7 +95,7 @@ def _answer(path: Path, feed: Feed | None, target: Path) -> _Answer:
         return _Answer(refusal=_UNREADABLE)
 
 
-def _sheets(book: "CalamineWorkbook", wanted: str | None, path: Path) -> Iterator["CalamineSheet"]:
+def _sheets(book: "CalamineWorkbook", wanted: str | None) -> Iterator["CalamineSheet"]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -104,14 +106,12 @@ def _sheets(book: "CalamineWorkbook", wanted: str | None, path: Path) -> Iterato
             f"The workbook has no sheet {wanted!r}; it has {', '.join(repr(sheet.name) for sheet in sheets[:10])}. "
             "Rename the sheet, or change the feed's `sheet`."
         )
-    with path.open("rb") as file:
-        is_xls = file.read(2) != b"PK"
-    return (book.get_sheet_by_name(name, load_merged_cells=is_xls) for name in names)
+    return map(book.get_sheet_by_name, names)
 
 
-def _choose(book: "CalamineWorkbook", feed: Feed, path: Path) -> tuple["CalamineSheet", Header]:
+def _choose(book: "CalamineWorkbook", feed: Feed) -> tuple["CalamineSheet", Header]:
     search = Search(feed)
-    found = [(sheet, header) for sheet in _sheets(book, feed.sheet, path) if (header := search.find(_rows(sheet)))]
+    found = [(sheet, header) for sheet in _sheets(book, feed.sheet) if (header := search.find(_rows(sheet)))]
     if not found:
         hint = " Hidden sheets are read only if the feed's `sheet` names them."
         raise MusterError(str(search.refusal()) + (hint if len(book.sheet_names) > 1 and not feed.sheet else ""))
@@ -143,12 +143,23 @@ def _text(value: Any) -> str:
     return str(getattr(value, "value", value))
 
 
+def _shown(path: Path, sheet: str) -> Shown:
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            from muster.intake import xls
+
+            return xls.inspect(path, sheet)
+    with zipfile.ZipFile(path) as archive:
+        members = set(archive.namelist())
+    if {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= members:
+        return xlsx.inspect(path, sheet)
+    return ods.inspect(path, sheet) if "content.xml" in members else Shown()
+
+
 def _records(path: Path, sheet: "CalamineSheet", header: Header, feed: Feed) -> Iterator[Record]:
     kinds = {position: feed.columns[name].type for name, position in header.positions.items()}
     labels = {position for position, kind in kinds.items() if kind in ("text", "code")}
-    shown = xlsx.inspect(path, sheet.name) if xlsx.is_xlsx(path) else xlsx.Shown()
-    with suppress(Exception):  # calamine has them only for xls
-        shown.merged += [(top + 1, bottom + 1, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
+    shown = _shown(path, sheet.name)
     # A label or date merged down several rows belongs to each. An amount does not: it would count twice.
     spans = {
         (top, at): bottom
@@ -160,9 +171,9 @@ def _records(path: Path, sheet: "CalamineSheet", header: Header, feed: Feed) -> 
         for at in shown.uncalculated.get(row, ()):
             if at < len(cells):
                 cells[at] = "#UNCALCULATED!"
-        for at, digits in shown.padded.get(row, ()):
+        for at, mask in shown.masks.get(row, ()):
             if at in labels and cells[at].isdigit():
-                cells[at] = cells[at].zfill(digits)
+                cells[at] = masked(cells[at], mask)
         if not any(cells):
             continue
         for at in kinds if spans else ():
