@@ -14,12 +14,7 @@ def decide(heard: Event) -> list[Item]:
     delivery = heard.correlation_id
     row = read(delivery)
     if heard.type == "DeliveryFailed":
-        done = row.data and row.data["state"] == "cancelled"
-        return (
-            []
-            if done
-            else [row.becomes({"state": "cancelled"}, event("DeliveryCancelled", delivery, reason=heard.reason))]
-        )
+        return row.cancelled(event("DeliveryCancelled", delivery, reason=heard.reason))
     if row.data or heard.order is None:
         return []
     if (distance := _kilometres(heard.order.pickup, heard.order.dropoff)) > RANGE_KM:

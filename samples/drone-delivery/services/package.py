@@ -9,13 +9,7 @@ def decide(heard: Event) -> list[Item]:
     delivery = heard.correlation_id
     row = read(delivery)
     if heard.type == "DeliveryFailed":
-        # Written even if the request has yet to arrive, so that it finds itself cancelled.
-        done = row.data and row.data["state"] == "cancelled"
-        return (
-            []
-            if done
-            else [row.becomes({**(row.data or {}), "state": "cancelled"}, event("PackageCancelled", delivery))]
-        )
+        return row.cancelled(event("PackageCancelled", delivery))
     if row.data or heard.order is None:
         return []
     if heard.order.package.hazardous:

@@ -30,6 +30,11 @@ class Row:
     def becomes(self, data: object, *events: str) -> Item:
         return Item(self.partition, self.key, self.version + 1, msgspec.json.encode(data).decode(), events)
 
+    def cancelled(self, announcement: str) -> list[Item]:
+        """Once. It is written even if the request has yet to arrive, so that it finds itself cancelled."""
+        data = self.data or {}
+        return [] if data.get("state") == "cancelled" else [self.becomes(data | {"state": "cancelled"}, announcement)]
+
 
 def _table() -> DynamoTable:
     return DynamoTable(clients(), os.environ["TABLE"])
