@@ -91,13 +91,17 @@ def _chase(world: World, record: Record) -> None:
             _change_if_same(world, record, status="failed", reason=reason, details="")
 
 
-def check_again(world: World, record: Record, tries: int = 1) -> None:
+def check_again(world: World, record: Record, tries: int = 1) -> Record:
+    """Returns the record as stored: another's, if it has changed since it was read."""
     execution = f"upload-{record.upload.id}-{record.period.strip('-')}-{record.version}"
     feed = world.project.feeds.get(record.name.feed) if record.name else None
     status = "valid" if record.status == "valid" and feed and record.reading == feed.reading else "checking"
     latest = _change_if_same(world, record, execution=execution, tries=tries, status=status)
     if latest.execution == execution:
         _start(world, latest)
+    elif latest.status == "checking":
+        _chase(world, latest)  # another got there first, perhaps the Parse of an execution that has since died
+    return latest
 
 
 def _change_if_same(world: World, seen: Record, **changes: object) -> Record:
@@ -112,10 +116,7 @@ def _discover(world: World, team: Team, known: set[str], death: str | None, foun
     versions = [version for version in world.bucket(team.bucket).versions() if not is_ignored(version.key)]
     for upload in dict.fromkeys(upload for _, upload in uploads_in(team, versions)):
         if upload.id not in known and (death is None or _is_lost(world, upload, death)):
-            found.append(record := adopt(world, upload))
-            latest = world.store.known_record(record.period, upload.id)
-            if latest.status == "checking" and not latest.execution.startswith(f"upload-{upload.id}"):
-                _chase(world, latest)  # a Parse got there first, perhaps that of the execution that has died
+            found.append(adopt(world, upload))
 
 
 def _is_lost(world: World, upload: Upload, death: str) -> bool:
@@ -131,11 +132,7 @@ def _is_lost(world: World, upload: Upload, death: str) -> bool:
 def adopt(world: World, upload: Upload) -> Record:
     """Record an upload whose event never came, and start its execution."""
     record = new_record(world, upload, "")
-    if record.name:
-        check_again(world, record)
-    else:
-        _change_if_same(world, record)
-    return record
+    return check_again(world, record) if record.name else _change_if_same(world, record)
 
 
 class _Started(msgspec.Struct):
