@@ -1,5 +1,7 @@
 """The commands and their options. Each imports its work when called, so that --help is quick."""
 
+import gc
+import os
 import signal
 import sys
 from pathlib import Path
@@ -171,8 +173,13 @@ def doctor(stack: Stack = "muster") -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    # Together a twentieth of a second: NumPy's threads spin as they start, and imports leave no garbage to look for.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
     try:
         app(prog_name="muster")
     except (MusterError, OSError) as error:
         print(f"muster: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -13,10 +13,8 @@ from muster.local.memory import FixedTeams, MemoryBucket, MemoryTable, MemoryWor
 from muster.ports import Team
 from muster.steps.admit import admit, give_up
 from muster.steps.intake import intake
-from muster.steps.overview import refresh
 from muster.steps.parse import EventBucket, EventObject, ObjectCreated, parse
 from muster.steps.settle import Fault, settle
-from muster.steps.tables import report, tables
 from muster.steps.world import World
 
 _SMALL_BYTES = 10_000_000
@@ -41,7 +39,13 @@ class Preview:
         small = all(file.stat().st_size < _SMALL_BYTES for *_, file in files)
         pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1) if small else 1)
         try:
-            list(pool.map(partial(self._work, progress), periods.values()))
+            worked = pool.map(partial(self._work, progress), periods.values())
+            # What the pages need is loaded while the files are read, and not before or after, with a core idle.
+            from muster.reports.pages import compile_templates
+            from muster.steps.overview import refresh
+
+            compile_templates(self.world.project)
+            list(worked)
         finally:
             pool.shutdown(cancel_futures=True)
         progress("Making the overview and the forecast")
@@ -73,6 +77,8 @@ class Preview:
             settle(self.world, claim.execution, job, self._run(job))
 
     def _run(self, job: Job) -> Fault | None:
+        from muster.steps.tables import report, tables
+
         built = tables(self.world, job)
         if built.outcome == "to report":
             built = report(self.world, job)

@@ -1,6 +1,7 @@
 """Renders a page's template. Everything that a template prints is escaped, and its SQL sees only its own tables."""
 
 import math
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,14 @@ def _environment(project: Project) -> jinja2.Environment:
     environment.filters.update(money=money, whole=whole, percent=percent, change=change, cell=cell, sql_name=identifier)
     environment.globals.update(bars=charts.bars, outlook=charts.outlook)
     return environment
+
+
+def compile_templates(project: Project) -> None:
+    """Ahead of their use. One that is broken says so on its page."""
+    environment = _environment(project)
+    for name in environment.list_templates():
+        with suppress(jinja2.TemplateError):
+            environment.get_template(name)
 
 
 def render(project: Project, own: str, plain: str, db: Database, **context: Any) -> str:
