@@ -23,8 +23,8 @@ SQL_TYPES: dict[ColumnType, str] = {
     "date": "DATE",
 }
 MEMORY_LIMIT = "600MB"  # past this DuckDB spills to disk
-# Filling a larger dictionary, only to give it up, costs more than it ever saves.
-PARQUET = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2000"
+# Filling a larger dictionary, only to give it up, costs more than it ever saves. A row group is held whole in memory.
+PARQUET = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2000, ROW_GROUP_SIZE_BYTES '32MB'"
 
 
 class Room(NamedTuple):
@@ -62,6 +62,8 @@ def room(*, confined: bool) -> Iterator[Room]:
         with engine.cursor() as db:
             db.execute("SET enable_progress_bar = false; ATTACH ':memory:' AS _room; USE _room")
             yield Room(db, folder)
+    except duckdb.OutOfMemoryException as error:
+        raise MemoryError(f"The work needs more than the {MEMORY_LIMIT} of memory that one step may use.") from error
     finally:
         is_sound = _cleared(engine)
         shutil.rmtree(folder)

@@ -4,6 +4,7 @@ import duckdb
 import pytest
 
 from muster.engine import literal, room
+from muster.tables.output import write_parquet
 
 
 @pytest.mark.parametrize("confined", [False, True])
@@ -30,3 +31,15 @@ def test_a_confined_room_reads_only_what_it_admits(tmp_path):
         with pytest.raises(duckdb.Error, match="locked"):
             one.db.execute("SET enable_external_access = true")
     assert file.exists()
+
+
+def test_a_lack_of_memory_is_pythons_own_error():
+    with pytest.raises(MemoryError, match="600MB"), room(confined=False) as (db, _):
+        db.execute("SELECT list(i) FROM range(1_000_000_000) t(i)")
+
+
+def test_long_rows_are_written_in_smaller_groups():
+    with room(confined=False) as (db, folder):
+        write_parquet(db, "SELECT repeat(md5(i::TEXT), 500) AS note FROM range(8000) t(i)", folder / "notes")
+        groups = db.execute(f"SELECT row_group_num_rows FROM parquet_metadata({literal(folder / 'notes')})").fetchall()
+    assert len(groups) > 1

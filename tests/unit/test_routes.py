@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 
-import duckdb
 import pytest
 from msgspec import structs
 
@@ -55,7 +54,7 @@ def test_the_route_goes_by_expanded_size(rows, route):
     assert intake(memory.world, parsed(memory, body), check, expanded_size).next == route
 
 
-@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOSPC, "full"), duckdb.OutOfMemoryException("full")])
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOSPC, "full")])
 def test_a_lambda_that_runs_out_hands_over_and_a_job_that_did_nothing_is_a_failure(error):
     def exhausted(*_):
         raise error

@@ -178,7 +178,7 @@ def main() -> None:
     gc.set_threshold(50_000)
     try:
         app(prog_name="muster")
-    except (MusterError, OSError) as error:
+    except (MusterError, MemoryError, OSError) as error:
         print(f"muster: {error}", file=sys.stderr)
         sys.exit(1)
     finally:

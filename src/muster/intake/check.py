@@ -28,7 +28,10 @@ Typist = Callable[[Database, str, Callable[[str], str], Path], list[Path]]
 
 
 def type_here(db: Database, cells: str, typed: Callable[[str], str], scratch: Path) -> list[Path]:
+    # While one thread is behind, DuckDB holds the other's rows to keep their order, up to a share of this limit.
+    db.execute("SET operator_memory_limit = '200MB'")
     db.execute(f"COPY ({typed(cells)}) TO {literal(scratch / 'scan.parquet')} ({PARQUET})")
+    db.execute("RESET operator_memory_limit")
     return [scratch / "scan.parquet"]
 
 

@@ -23,7 +23,6 @@ def within_means(world: World) -> Iterator[None]:
         yield
     except Exception as error:
         full = getattr(error, "errno", None) == errno.ENOSPC or "No space left on device" in str(error)
-        starved = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException"
-        if world.spark_above is not None and (full or starved):
+        if world.spark_above is not None and (full or isinstance(error, MemoryError)):
             raise TooLarge from error
         raise
