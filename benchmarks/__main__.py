@@ -6,13 +6,15 @@ import os
 import shutil
 import sys
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.make_month import write_month
 from benchmarks.measure import Bench, say, timed
-from muster.engine import connect, literal
+from muster.engine import PARQUET, connect, literal
 from muster.local.application import Application
 from muster.local.stack import embedded_stack
 from tests import months
@@ -32,6 +34,25 @@ def peers(bench):
         bench.agree(theirs)
         memory = "" if engine == "spark" else f" and {ours.megabytes / theirs.megabytes:.0%} of its memory"
         say(f"5M rows: {engine}", f"{theirs}; muster has {theirs.seconds / ours.seconds:.2f} times its speed{memory}")
+
+
+def floor(bench):
+    """Where the sales file's time goes. Each statement does the work of the last, and more."""
+    file, out = literal(bench.month(5_000_000) / SALES), literal(bench.work / "floor.parquet")
+    cells = f"read_csv({file}, all_varchar = true)"
+    casts = """TRY_CAST(order_date AS DATE) AS order_date, TRY_CAST(quantity AS BIGINT) AS quantity,
+               TRY_CAST(replace(unit_price, '$', '') AS DECIMAL(18, 6)) AS unit_price"""
+    for what, statement in (
+        ("scanning", f"SELECT count(COLUMNS(*)) FROM {cells}"),
+        (
+            "scanning, casting unchecked and writing",
+            f"COPY (SELECT * REPLACE ({casts}) FROM {cells}) TO {out} ({PARQUET})",
+        ),
+    ):
+        with connect() as db:
+            seconds = median(timeit.repeat(partial(db.execute, statement), number=1, repeat=3))
+        say(f"5M rows: DuckDB only {what} the sales file", f"{seconds:.2f} s")
+    say("5M rows: `muster check` of the sales file", bench.muster("check", bench.month(5_000_000) / SALES, 3))
 
 
 def scale(bench):
@@ -116,11 +137,13 @@ def imports(bench):
 def formats(bench):
     clean = write_month(bench.work / "clean", 1_000_000, seed=2, bad_one_in=10**9) / SALES
     cells = f"read_csv({literal(clean)}, all_varchar = true)"
+    named = "strftime(order_date::DATE, '%B %-d, %Y') AS order_date, '£' || ltrim(unit_price, '$') AS unit_price"
     european = "strftime(order_date::DATE, '%d.%m.%Y') AS order_date, replace(unit_price, '.', ',') AS unit_price"
     files = {"clean CSV": clean}
     with connect() as db:
         for what, name, select, options in (
             ("semicolons, decimal commas, day first", SALES, f"* REPLACE ({european})", "DELIMITER ';'"),
+            ("month names and pound signs", "sales_2026_03_v2.csv", f"* REPLACE ({named})", "FORMAT csv"),
             ("Parquet", "sales_2026_03.parquet", "*", "FORMAT parquet"),
             ("JSON Lines", "sales_2026_03.jsonl", "*", "FORMAT json"),
         ):
@@ -135,6 +158,9 @@ def formats(bench):
         )
     files["gzip"] = bench.work / f"{SALES}.gz"
     files["gzip"].write_bytes(gzip.compress(clean.read_bytes(), 1))
+    files["one line end of another kind"] = bench.work / "sales_2026_03_v3.csv"
+    files["one line end of another kind"].write_bytes(clean.read_bytes()[:-1] + b"\r\nSO1,2026-03-01,A,1,1.50,East\n")
+    files["all bad, being of another month"] = shutil.copy(clean, bench.work / "sales_2026_04.csv")
     files["46 columns"] = write_month(bench.work / "wide", 1_000_000, seed=3, extra_columns=40) / SALES
     files["a fifth of them bad"] = write_month(bench.work / "bad", 1_000_000, seed=4, bad_one_in=5) / SALES
     for what, file in files.items():
@@ -171,7 +197,9 @@ def sweep(bench):
         say("120 periods: `muster status`", timed(*MUSTER, "status", env=stack.env, times=3))
 
 
-SECTIONS = {section.__name__: section for section in (peers, scale, waiting, small, imports, formats, shapes, sweep)}
+SECTIONS = {
+    section.__name__: section for section in (peers, floor, scale, waiting, small, imports, formats, shapes, sweep)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -46,7 +46,7 @@ def let(name: str, value: str, body: Callable[[str], str]) -> str:
 
 
 def tried_first(test: str, cast: str, rule: str) -> str:
-    """For a `test`, cheaper than a match, under which the cast gives what the rule would, or null."""
+    """For a cheap `test` under which the cast gives what the rule would, or null."""
     return f"coalesce(CASE WHEN {test} THEN {cast} END, {rule})"
 
 
@@ -59,6 +59,11 @@ def bare(cell: str) -> str:
 def is_blank(cell: str) -> str:
     pattern = f'(?:{_WRAPPING} *")?[{SPACE}]*'
     return f"({cell} IS NULL OR {cell} = '' OR {matches(cell, pattern)})"
+
+
+def is_hopeful(cell: str) -> str:
+    """Could be a number or a date in some spelling, which an empty cell, #N/A and "none" could not."""
+    return f"regexp_matches({cell}, '[-0-9]|[^ -~]')"
 
 
 def in_ascii(cell: str) -> str:

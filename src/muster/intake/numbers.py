@@ -3,7 +3,7 @@
 from typing import Literal
 
 from muster.engine import SQL_TYPES, literal
-from muster.intake.cells import GAPS, in_ascii, let, matches, replaced, tried_first
+from muster.intake.cells import GAPS, in_ascii, is_hopeful, let, matches, replaced, tried_first
 from muster.intake.staging import TYPED
 
 Mark = Literal[".", ","]
@@ -71,12 +71,11 @@ def number(cell: str, kind: Literal["integer", "decimal"], mark: Mark, settled: 
         WHEN {money} THEN {pointed(unadorned)}
         WHEN {adorned} THEN {pointed(replaced(cell, f"[^0-9{mark}-]+"))}
         ELSE {let("_number", tidy(cell), any_spelling)} END"""
-    hopeful = f"regexp_matches({cell}, '[-0-9]|[^ -~]')"
     if kind == "integer":
         usual, value = r"-?\d+", f"TRY_CAST({cell} AS BIGINT)"
     else:
         usual, value = rf"-?\d+{fraction}", cast(pointed(cell))
-    rule = f"CASE WHEN {matches(cell, usual)} THEN {value} WHEN {hopeful} THEN {cast(others)} END"
+    rule = f"CASE WHEN {matches(cell, usual)} THEN {value} WHEN {is_hopeful(cell)} THEN {cast(others)} END"
     # DuckDB's cast is loose, but 1.5, 1_0 and 0x1 do not fit in two bytes.
     short = f"strlen({cell}) < 3 AND {cell} >= '0' AND NOT suffix({cell}, '.')"
     return tried_first(short, value, rule) if kind == "integer" else rule
