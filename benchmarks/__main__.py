@@ -40,8 +40,9 @@ def floor(bench):
     """Where the sales file's time goes. Each statement does the work of the last, and more."""
     file, out = literal(bench.month(5_000_000) / SALES), literal(bench.work / "floor.parquet")
     cells = f"read_csv({file}, all_varchar = true)"
-    casts = """TRY_CAST(order_date AS DATE) AS order_date, TRY_CAST(quantity AS BIGINT) AS quantity,
-               TRY_CAST(replace(unit_price, '$', '') AS DECIMAL(18, 6)) AS unit_price"""
+    kinds = {"order_date": "DATE", "quantity": "BIGINT", "unit_price": "DECIMAL(18, 6)"}
+    # A TRY_CAST alone is pushed into the scan, where it raises.
+    casts = ", ".join(f"if({name} >= '0', TRY_CAST({name} AS {kind}), NULL) AS {name}" for name, kind in kinds.items())
     for what, statement in (
         ("scanning", f"SELECT count(COLUMNS(*)) FROM {cells}"),
         (
