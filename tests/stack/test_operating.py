@@ -112,6 +112,17 @@ def test_rebuild_checks_refused_files_again_and_parts_wait_for_each_other(stack)
     assert stack.table("sales_by_sku", "2004-01")[0]["units"] == 15
 
 
+def test_a_new_alias_and_a_rebuild_have_a_taken_file_read_again(stack):
+    """The changelog's way to gain from a corrected reader."""
+    stack.redeploy()
+    stack.upload("shipping", "2004-06")
+    stack.until("2004-06", "shipping", state="built", builds=1)
+    stack.redeploy(('aliases = ["qty"]', 'aliases = ["qty", "units sent"]'))
+    assert stack.muster("rebuild", "2004-06", "--wait").returncode == 0
+    assert stack.cell("2004-06", "shipping")["builds"] == 2
+    assert stack.client("s3").list_objects_v2(Bucket=stack.bucket("results"), Prefix="clean/2004-06/")["KeyCount"] == 2
+
+
 def test_dead_letters_are_sent_on_their_way_again(stack):
     events, sqs = stack.listen("originals"), stack.client("sqs")
     stack.upload("shipping", "2005-01")
