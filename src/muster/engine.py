@@ -1,8 +1,9 @@
 """DuckDB, set up the same way wherever muster uses it."""
 
+import glob
 import shutil
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import gettempdir
@@ -107,6 +108,15 @@ def identifier(name: str) -> str:
 
 def literal(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''") + "'"
+
+
+def exact_path(path: Path) -> str:
+    """A literal that DuckDB's readers take as this one file, not as a pattern."""
+    return literal(glob.escape(str(path.absolute())))
+
+
+def parquet(paths: Iterable[Path], options: str = "") -> str:
+    return f"FROM read_parquet([{', '.join(map(exact_path, paths))}], hive_partitioning = false{options})"
 
 
 def spreadsheet_text(expression: str) -> str:

@@ -39,7 +39,7 @@ CASES = {
         for example in ("2013-02-4", "4/2/13", "20130204", "4 Mar 2013", "March 4, 2013", "4-Mar-13", "2013年2月4日")
     },
     "declared": (
-        lambda cell: dates.date(cell, "dmy", dates.shortcut_of("DD/MM/YY"), "DD/MM/YY"),
+        lambda cell: dates.date(cell, "dmy", dates.ISO, "DD/MM/YY"),
         [["4", "04", "13", "31"], ["/", "."], ["2", "12", "13"], ["/"], ["13", "68", "69", "2013"]],
     ),
     "year": (

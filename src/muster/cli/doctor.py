@@ -7,7 +7,6 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from muster.aws.dead_letters import dead_letter_queues, size_of
-from muster.aws.teams import RegisteredTeams
 from muster.cli import probes
 from muster.cli.probes import Finding
 from muster.cli.stack import Stack, deployed_stack
@@ -53,7 +52,7 @@ def _feeds(stack: Stack) -> Iterator[Finding]:
 
 def _buckets(stack: Stack) -> Iterator[Finding]:
     s3 = stack.clients("s3")
-    for team in RegisteredTeams(stack.clients, stack.name).all():
+    for team in stack.teams:
         lacks = []
         if s3.get_bucket_versioning(Bucket=team.bucket).get("Status") != "Enabled":
             lacks.append("versioning")
@@ -70,7 +69,7 @@ def _rules(stack: Stack) -> Iterator[Finding]:
         for bus in buses
         for one in _pages(stack, "events", "list_rules", "Rules", NamePrefix=f"{stack.name}_", EventBusName=bus)
     ]
-    teams = [f"{team.name}_uploads" for team in RegisteredTeams(stack.clients, stack.name).all()]
+    teams = [f"{team.name}_uploads" for team in stack.teams]
     expected = {f"{stack.name}_{rule}" for rule in ("sweep", "deaths", *teams)} | {rule["Name"] for rule in rules}
     off = sorted(expected - {rule["Name"] for rule in rules if rule["State"] != "DISABLED"})
     yield _judged(not off, f"{len(rules)} rules are enabled.", f"These rules are disabled or gone: {', '.join(off)}.")
@@ -106,7 +105,7 @@ def _alarms(stack: Stack) -> Iterator[Finding]:
 
 
 def _listeners(stack: Stack) -> Iterator[Finding]:
-    topics = {f"the {team.name} team": team.topic for team in RegisteredTeams(stack.clients, stack.name).all()}
+    topics = {f"the {team.name} team": team.topic for team in stack.teams}
     for who, topic in (topics | {"the operators": stack.outputs["OperatorsTopic"]}).items():
         found = _pages(stack, "sns", "list_subscriptions_by_topic", "Subscriptions", TopicArn=topic)
         if not any(one["SubscriptionArn"].startswith("arn:") for one in found):

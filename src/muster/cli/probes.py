@@ -7,7 +7,6 @@ from typing import Any, Literal
 from uuid import uuid4
 
 from muster.aws.stepfunctions import CLOSED_TOKEN
-from muster.aws.teams import RegisteredTeams
 from muster.cli.stack import Stack
 from muster.errors import MusterError
 
@@ -18,7 +17,7 @@ _PATIENCE = 90  # seconds
 def keys(stack: Stack) -> Iterator[Finding]:
     """Uploads two files that muster ignores, and reads their events from the executions that they start."""
     s3, machines, mark = stack.clients("s3"), stack.clients("stepfunctions"), uuid4().hex
-    team = RegisteredTeams(stack.clients, stack.name).all()[0]
+    team = stack.teams[0]
     where = {"Bucket": team.bucket, "Key": f".muster-doctor/{mark}/a b+c%3D.tmp"}
     versions = [s3.put_object(**where, Body=b"put").get("VersionId")]
     begun = {**where, "UploadId": s3.create_multipart_upload(**where)["UploadId"]}

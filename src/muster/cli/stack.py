@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -10,9 +11,11 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from muster.aws.clients import Clients, unless
 from muster.aws.s3 import S3Bucket
+from muster.aws.teams import RegisteredTeams
 from muster.cli.files import deliveries
 from muster.cli.terminal import Progress
 from muster.errors import MusterError
+from muster.ports import Team
 from muster.steps.control import Look, Reply, Request, Route, Sent
 from muster.steps.status import Refusal, Status
 
@@ -29,6 +32,10 @@ class Stack:
             region = clients("cloudformation").meta.region_name
             raise MusterError(f"There is no muster stack named {name!r} in {region}. Deploy it, or give --stack.")
         self.results = S3Bucket(clients, self.outputs["ResultsBucket"])
+
+    @cached_property
+    def teams(self) -> list[Team]:
+        return RegisteredTeams(self.clients, self.name).all()
 
     def ask(self, request: Request) -> Reply:
         reply = msgspec.json.decode(self.invoke("ControlFunction", msgspec.json.encode(request)), type=Reply)

@@ -45,10 +45,6 @@ class Feed(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     sheet: str | None = None
 
     @property
-    def tolerated_share(self) -> float:
-        return float(self.tolerate.rstrip("% ")) / 100
-
-    @property
     def published_tables(self) -> tuple[str, ...]:
         """A feed with neither tables nor a pipeline publishes its clean rows under its own name."""
         return self.tables if self.tables or self.pipeline else (self.name,)

@@ -4,17 +4,16 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 
 from muster.config.feeds import Feed
 from muster.config.periods import Period
-from muster.engine import PARQUET, Database, connect, identifier, literal
+from muster.engine import PARQUET, Database, identifier, literal, parquet, room
 from muster.errors import MusterError
 from muster.intake import clean, find, judge, limits, problems
 from muster.intake.plan import Plan, decide, is_challenged
-from muster.intake.table import Table, exact_path
+from muster.intake.table import Table
 from muster.intake.unpack import expanded_size
 from muster.verdict import Verdict
 
@@ -46,8 +45,8 @@ def check(source: Path, feed: Feed, period: Period, out: Path, typist: Typist = 
 
     Nothing in a file raises. Lack of memory or disk does.
     """
-    with TemporaryDirectory(prefix="muster-intake-") as folder, connect() as db:
-        scratch, complaint = Path(folder), ""
+    with room(confined=False) as (db, scratch):
+        complaint = ""
         try:
             for table in find.tables(db, source, feed, scratch):
                 try:
@@ -65,10 +64,10 @@ def check(source: Path, feed: Feed, period: Period, out: Path, typist: Typist = 
 
 def clean_rows(paths: list[Path]) -> str:
     """A SELECT of the clean rows and declared columns of these rows.parquet files, in order."""
-    files = f"read_parquet([{', '.join(map(exact_path, paths))}], union_by_name = true, hive_partitioning = false)"
+    files = parquet(paths, ", union_by_name = true")
     # The empty branch gives plain files an `_aside` to test. The optimiser drops it.
     return (
-        f"SELECT COLUMNS('^[^_]') FROM (FROM {files} UNION ALL BY NAME SELECT NULL::TINYINT AS _aside WHERE false) "
+        f"SELECT COLUMNS('^[^_]') FROM ({files} UNION ALL BY NAME SELECT NULL::TINYINT AS _aside WHERE false) "
         "WHERE _aside IS NULL"
     )
 

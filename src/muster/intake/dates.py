@@ -71,10 +71,6 @@ def shortcut_for(example: str, order: Order | None) -> str:
     return next(fitting, ISO)
 
 
-def shortcut_of(date_format: str) -> str:
-    return form if (form := strptime_format(date_format)) in _SHORTCUTS else ISO
-
-
 def strptime_format(date_format: str) -> str:
     """Takes DD/MM/YYYY as well as %d/%m/%Y."""
     if "%" in date_format:
@@ -127,10 +123,6 @@ def from_parts(found: str, order: str) -> str:
 
 
 def date(cell: str, order: Order | None, shortcut: str, date_format: str | None) -> str:
-    def by_shortcut(value: str) -> str:
-        return f"TRY_CAST({value} AS DATE)" if shortcut == ISO else f"try_strptime({value}, '{shortcut}')::DATE"
-
-    pattern = _SHORTCUTS[shortcut][1]
     read = let("_parts", parts(cell), lambda found: from_parts(found, f"'{order}'" if order else "NULL"))
     any_spelling = f"CASE WHEN {is_hopeful(cell)} THEN {read} END"
     typed = f"WHEN {is_typed_date(cell)} THEN {_plausible(f'TRY_CAST({cell}[2:11] AS DATE)')}"
@@ -138,14 +130,19 @@ def date(cell: str, order: Order | None, shortcut: str, date_format: str | None)
         form = strptime_format(date_format)
         declared = _plausible(f"try_strptime(trim({cell}), {literal(form)})::DATE")
         rule = f"CASE {typed} ELSE coalesce({declared}, {any_spelling}) END"
-        return tried_first(matches(cell, pattern), by_shortcut(cell), rule) if form == shortcut else rule
+        return tried_first(matches(cell, _SHORTCUTS[form][1]), _cast(cell, form), rule) if form in _SHORTCUTS else rule
+    pattern, cast = _SHORTCUTS[shortcut][1], _cast(cell, shortcut)
     timed = matches(cell, rf" *{pattern}(?:[ T]{_CLOCK}(?:Z| [AP]M| UTC|[+-]\d\d(?::?\d\d)?)?)? *")
     day = f"regexp_extract({cell}, {literal(pattern)})"
-    usual = f"WHEN {matches(cell, pattern)} THEN {by_shortcut(cell)} WHEN {timed} THEN {by_shortcut(day)}"
+    usual = f"WHEN {matches(cell, pattern)} THEN {cast} WHEN {timed} THEN {_cast(day, shortcut)}"
     if "%b" in shortcut.lower():  # strptime knows only English months
         return f"coalesce(CASE {usual} END, CASE {typed} ELSE {any_spelling} END)"
     rule = f"CASE {usual} {typed} ELSE {any_spelling} END"
-    return tried_first(f"{cell} LIKE '20__-__-__'", by_shortcut(cell), rule) if shortcut == ISO else rule
+    return tried_first(f"{cell} LIKE '20__-__-__'", cast, rule) if shortcut == ISO else rule
+
+
+def _cast(value: str, shortcut: str) -> str:
+    return f"TRY_CAST({value} AS DATE)" if shortcut == ISO else f"try_strptime({value}, '{shortcut}')::DATE"
 
 
 def _from_year_month_day(ymd: str) -> str:

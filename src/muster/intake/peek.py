@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from muster.engine import connect
+from muster.engine import connect, parquet
 from muster.errors import MusterError
 from muster.intake import delimited, limits, structured, workbook
 from muster.intake.decode import as_utf8
@@ -37,9 +37,7 @@ def _readings(source: Path, encoding: str, scratch: Path) -> list[Rows]:
         return [workbook.top_rows(path)]
     with connect() as db:
         if kind == "parquet":
-            found = db.execute(
-                f"SELECT COLUMNS(*)::TEXT FROM {structured.parquet_source(path)} LIMIT {limits.SAMPLE_ROWS}"
-            )
+            found = db.execute(f"SELECT COLUMNS(*)::TEXT {parquet([path])} LIMIT {limits.SAMPLE_ROWS}")
             names, rows = [column[0] for column in found.description], found.fetchall()
         elif structured.is_json(start := start_of(path := as_utf8(path, encoding))):
             objects = structured.json_objects(path, start)

@@ -131,8 +131,7 @@ def _orders(db: Database, names: list[str], feed: Feed, period: Period) -> tuple
             raise MusterError(
                 f'The feed\'s `date_format` {feed.date_format!r} is not understood. Write it as "%d/%m/%Y".'
             ) from None
-        declared = DateFormat(dates.order_of(feed.date_format), dates.shortcut_of(feed.date_format))
-        return dict.fromkeys(names, declared), ""
+        return dict.fromkeys(names, DateFormat(dates.order_of(feed.date_format))), ""
     if not names:
         return {}, ""
     seen = f"FROM seen WHERE name IN {_names(names)}"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from muster.config.feeds import Feed
 from muster.config.periods import Period
-from muster.engine import Database, identifier, literal
+from muster.engine import Database, identifier, literal, parquet
 from muster.intake import cells, furniture, limits, numbers, totals
 from muster.intake.clean import SEPARATOR, SUSPECT
 from muster.intake.plan import Plan
 from muster.intake.staging import TYPED
-from muster.intake.table import Table, exact_path
+from muster.intake.table import Table
 
 EMPTY = "is empty"
 ERROR = "is a spreadsheet error, not a value"
@@ -39,14 +39,12 @@ _PERIOD_LABELS = {
 
 def load(db: Database, scanned: list[Path]) -> int:
     """Makes the view `scan` of stage 3's output and the table `suspects`, and counts the suspects."""
-    before = [
-        db.execute(f"SELECT count(*) FROM read_parquet({exact_path(file)})").fetchall()[0][0] for file in scanned[:-1]
-    ]
+    before = [db.execute(f"SELECT count(*) {parquet([file])}").fetchall()[0][0] for file in scanned[:-1]]
     offset = f" + {list(accumulate(before, initial=0))}[file_index::INT + 1]" if before else ""
     db.execute(
         f"""CREATE OR REPLACE TEMP VIEW scan AS
             SELECT *, file_row_number{offset} AS _ordinal, coalesce(_aside = {SUSPECT}, false) AS _suspect
-            FROM read_parquet([{", ".join(map(exact_path, scanned))}], hive_partitioning = false)"""
+            {parquet(scanned)}"""
     )
     [(count,)] = db.execute(
         f"""CREATE OR REPLACE TEMP TABLE suspects AS

@@ -6,18 +6,14 @@ from pathlib import Path
 import msgspec
 
 from muster.config.feeds import Feed
-from muster.engine import Database, identifier, literal
+from muster.engine import Database, exact_path, identifier, literal, parquet
 from muster.errors import MusterError
 from muster.intake import limits
 from muster.intake.headers import header_of
 from muster.intake.staging import TYPED
-from muster.intake.table import Table, exact_path, read_csv
+from muster.intake.table import Table, read_csv
 
 NOT_JSON = "is not one whole JSON object"
-
-
-def parquet_source(path: Path) -> str:
-    return f"read_parquet({exact_path(path)}, hive_partitioning = false)"
 
 
 def parquet_table(db: Database, path: Path, feed: Feed) -> Table:
@@ -25,14 +21,12 @@ def parquet_table(db: Database, path: Path, feed: Feed) -> Table:
     [(rows,)] = db.execute(f"SELECT num_rows FROM parquet_file_metadata({exact_path(path)})").fetchall()
     if rows > limits.PARQUET_ROWS:
         raise MusterError(f"The file has more rows than the limit of {limits.PARQUET_ROWS:,}. Split it.")
-    columns = db.execute(f"DESCRIBE FROM {parquet_source(path)}").fetchall()
+    columns = db.execute(f"DESCRIBE {parquet([path])}").fetchall()
     header = header_of([name for name, *_ in columns], feed)
     cells = [
         f"{_as_text(f'#{at + 1}', name, columns[at][1])} AS {identifier(name)}" for name, at in header.positions.items()
     ]
-    return Table(
-        f"SELECT {', '.join(cells)}, '' AS _rest, NULL::VARCHAR AS _fault FROM {parquet_source(path)}", header, 1
-    )
+    return Table(f"SELECT {', '.join(cells)}, '' AS _rest, NULL::VARCHAR AS _fault {parquet([path])}", header, 1)
 
 
 def _as_text(value: str, name: str, kind: str) -> str:

@@ -1,11 +1,10 @@
 """What every format is turned into: a relation of text cells."""
 
-import glob
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from muster.engine import identifier, literal
+from muster.engine import exact_path, identifier, literal
 from muster.intake import limits
 from muster.intake.headers import Header
 from muster.intake.staging import ABSENT
@@ -28,11 +27,6 @@ class Table:
     header: Header
     first_row: int | None = None
     gaps: Callable[[], list[int]] = list
-
-
-def exact_path(path: Path) -> str:
-    """A literal that DuckDB's readers take as this one file, not as a pattern."""
-    return literal(glob.escape(str(path.absolute())))
 
 
 def read_csv(path: Path, columns: dict[str, str], options: str) -> str:

@@ -9,13 +9,13 @@ from typing import Any
 
 from muster.config.feeds import Project
 from muster.config.periods import Period
-from muster.engine import Database, literal, room
+from muster.engine import Database, literal, parquet, room
 from muster.errors import MusterError
 from muster.reports.columns import GRID_COLUMNS
 from muster.reports.outlook import SEASONS, Outlook, look_ahead, suspects
 from muster.reports.pages import render
 from muster.tables.output import SPREADSHEET_ROWS, write_csv, write_parquet
-from muster.tables.workspace import blaming, parquet, view
+from muster.tables.workspace import blaming, view
 
 
 @dataclass
@@ -47,12 +47,9 @@ class Overview:
     def forecast(self, build: str, spreadsheet: bool = False) -> Path | None:
         if self.outlook is None or (spreadsheet and self.outlook.rows > SPREADSHEET_ROWS):
             return None
-        table, copy = self.out / "forecast.parquet", self.out / "forecast.csv"
-        if not table.exists():
-            write_parquet(self.db, "FROM forecast", table, build)
-        if spreadsheet:
-            write_csv(self.db, "FROM forecast", copy, build)
-        return copy if spreadsheet else table
+        write, name = (write_csv, "forecast.csv") if spreadsheet else (write_parquet, "forecast.parquet")
+        write(self.db, "FROM forecast", self.out / name, build)
+        return self.out / name
 
     def periods(self, build: str) -> Path:
         write_parquet(self.db, "FROM periods", self.out / "periods", build)

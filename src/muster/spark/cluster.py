@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
-from muster.engine import Database, connect
+from muster.engine import Database, room
 from muster.ports import Bucket
 from muster.tables.hive import hive_columns
 
@@ -47,8 +47,8 @@ def scratch_prefix() -> str:
 
 def _read(open_bucket: Callable[[], Bucket], keys: list[str], select: Select, numbers: Iterator[Any]) -> Iterator[Any]:
     for number in (number for batch in numbers for number in batch["id"].to_pylist()):
-        with TemporaryDirectory() as scratch, connect() as db:
-            file = open_bucket().download(keys[number], Path(scratch))
+        with room(confined=False) as (db, scratch):
+            file = open_bucket().download(keys[number], scratch)
             yield from batches_of(db, select([file]), _BATCH_ROWS)
 
 

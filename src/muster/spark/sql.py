@@ -8,13 +8,13 @@ import sqlglot
 from sqlglot import exp
 
 from muster.config.feeds import Project
-from muster.engine import identifier
+from muster.engine import identifier, parquet
 from muster.errors import MusterError
 from muster.intake.check import clean_rows
 from muster.spark.cluster import Cluster
 from muster.tables.output import columns_of, write_parquet
 from muster.tables.queries import Queries
-from muster.tables.workspace import parquet, workspace
+from muster.tables.workspace import workspace
 
 
 def translate(sql: str) -> str:

@@ -5,10 +5,9 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from muster.engine import Database
+from muster.engine import Database, parquet
 from muster.spark.cluster import Cluster, batches_of, scratch_prefix
 from muster.tables.output import columns_of
-from muster.tables.workspace import parquet
 
 PARTITION_ROWS = 2_000_000
 _BATCH_ROWS = 20_000

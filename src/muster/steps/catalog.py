@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from muster.aws.glue import GlueCatalog
 from muster.config.feeds import Feed
 from muster.digest import digest
-from muster.engine import SQL_TYPES, connect
+from muster.engine import SQL_TYPES, room
 from muster.intake.check import clean_rows
 from muster.ledger.jobs import tables_in
 from muster.ledger.model import FeedState, Result
@@ -63,8 +63,8 @@ def _gather_rows(world: World, shown: Result, folder: str) -> None:
     for number, key in enumerate(key for source in shown.rows for key in world.results.sizes(source)):
         if (target := f"{folder}{number:05}.parquet") in there:
             continue
-        with TemporaryDirectory(prefix="muster-") as scratch, connect() as db:
-            write_parquet(db, clean_rows([world.results.download(key, Path(scratch))]), plain := Path(scratch, "plain"))
+        with room(confined=False) as (db, scratch):
+            write_parquet(db, clean_rows([world.results.download(key, scratch)]), plain := scratch / "plain")
             world.results.upload(target, plain)
 
 

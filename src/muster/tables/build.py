@@ -4,9 +4,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from muster.config.feeds import Project
-from muster.engine import identifier
+from muster.engine import identifier, parquet
 from muster.tables.output import SPREADSHEET_ROWS, write_csv, write_parquet
-from muster.tables.workspace import Fetch, blaming, parquet, view, workspace
+from muster.tables.workspace import Fetch, blaming, view, workspace
 
 
 def build_tables(project: Project, feed: str, names: Collection[str], fetch: Fetch, out: Path, build: str = "") -> None:

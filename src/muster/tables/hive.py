@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from muster.engine import connect
+from muster.engine import connect, parquet
 from muster.tables.output import columns_of
-from muster.tables.workspace import parquet
 
 _TYPES = {
     **{kind: kind.lower() for kind in ("BIGINT", "SMALLINT", "TINYINT", "BOOLEAN", "DOUBLE", "FLOAT", "DATE")},

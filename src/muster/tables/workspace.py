@@ -7,10 +7,9 @@ from pathlib import Path
 import duckdb
 
 from muster.config.feeds import Feed, Project
-from muster.engine import SQL_TYPES, Database, Room, identifier, room
+from muster.engine import SQL_TYPES, Database, Room, identifier, parquet, room
 from muster.errors import MusterError
 from muster.intake.check import clean_rows
-from muster.intake.table import exact_path
 from muster.tables.queries import Queries
 
 Fetch = Callable[[str], list[Path]]
@@ -27,10 +26,6 @@ def workspace(project: Project, feed: str, names: Iterable[str], fetch: Fetch) -
             with blaming(f"{name}.sql"):
                 view(here.db, name, _select(queries, project, feed, name, list(map(here.admit, paths))))
         yield here, list(files)
-
-
-def parquet(paths: Iterable[Path], options: str = "") -> str:
-    return f"FROM read_parquet([{', '.join(map(exact_path, paths))}], hive_partitioning = false{options})"
 
 
 def view(db: Database, name: str, select: str) -> None:
