@@ -9,7 +9,7 @@ from decimal import Decimal
 from itertools import product
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from muster.cli.app import app
 from muster.config.reading import Column

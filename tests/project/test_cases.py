@@ -1,7 +1,7 @@
 """`muster test`: what binds with no data, and the cases."""
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from muster.cli.app import app
 from muster.errors import MusterError

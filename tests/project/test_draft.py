@@ -6,7 +6,7 @@ import tomllib
 
 import openpyxl
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from muster.cli.app import app
 from muster.config.load import load

@@ -2,7 +2,7 @@ import shutil
 import tomllib
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from muster.cli.app import app
 from muster.config.template import team_blocks

@@ -1,7 +1,7 @@
 """`nil` in a name says that there is nothing to report."""
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from muster.cli.app import app
 from tests import months, small

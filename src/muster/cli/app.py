@@ -4,109 +4,137 @@ import gc
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
+from click import UsageError, argument, option
 
 from muster.cli.signals import ending_on_signals
 from muster.cli.terminal import note
 from muster.errors import MusterError
 
-app = typer.Typer(
-    help="Teams upload files in any order; muster checks them and publishes the joined result.\n\n"
-    "Exit status: 0 all well, 1 something refused or failed, 2 wrong usage, 3 only waiting or held.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+ANY_PATH = click.Path(exists=True, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FOLDER_TO_WRITE = click.Path(file_okay=False, path_type=Path)
+
+takes_paths = argument("paths", type=ANY_PATH, nargs=-1, required=True, metavar="PATH...")
+takes_periods = argument("periods", nargs=-1, required=True, metavar="PERIOD...")
+takes_out = option(
+    "--out", type=FOLDER_TO_WRITE, required=True, metavar="DIR", help="Where to put the results and status.json."
 )
+takes_feeds = option("--feeds", type=FOLDER, metavar="DIR", help="The folder of feeds.toml: ./feeds, or muster's own.")
+takes_stack = option(
+    "--stack",
+    default="muster",
+    show_default=True,
+    metavar="NAME",
+    help="The stack's name. It is found by the usual AWS settings.",
+)
+takes_wait = option("--wait", is_flag=True, help="Wait until nothing more can move, and show the outcome.")
+takes_note = option("--note", default="", metavar="TEXT", help="Why. It is kept with who decided and when.")
+takes_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
+takes_version = option("--version", metavar="ID", help="An earlier version than the newest.")
 
-Paths = Annotated[list[Path], Argument(exists=True, metavar="PATH...", help="Files, or folders of them.")]
-Out = Annotated[Path, Option(file_okay=False, metavar="DIR", help="Where to put the results and status.json.")]
-Feeds = Annotated[
-    Path | None,
-    Option(exists=True, file_okay=False, metavar="DIR", help="The folder of feeds.toml: ./feeds, or muster's own."),
-]
-Stack = Annotated[str, Option(metavar="NAME", help="The stack's name. It is found by the usual AWS settings.")]
-Wait = Annotated[bool, Option("--wait", help="Wait until nothing more can move, and show the outcome.")]
-Periods = Annotated[list[str], Argument(metavar="PERIOD...", help="2013-01, or 2013-01..2013-06.")]
-Note = Annotated[str, Option(metavar="TEXT", help="Why. It is kept with who decided and when.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+class InOrder(click.Group):
+    """Lists commands as they are written here, with the first that people need at the top."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=InOrder)
+def app() -> None:
+    """Teams upload files in any order; muster checks them and publishes the joined result.
+
+    Exit status: 0 all well, 1 something refused or failed, 2 wrong usage, 3 only waiting or held.
+    """
 
 
 @app.command()
-def run(paths: Paths, out: Out, feeds: Feeds = None) -> None:
-    """Run files through the whole stack, on an embedded AWS."""
+@takes_paths
+@takes_out
+@takes_feeds
+def run(paths: tuple[Path, ...], out: Path, feeds: Path | None) -> None:
+    """Run files through the whole stack, on an embedded AWS.
+
+    A PATH is a file, or a folder of them.
+    """
     from muster.cli import embedded
 
-    raise typer.Exit(embedded.run(paths, out, feeds))
+    sys.exit(embedded.run(list(paths), out, feeds))
 
 
 @app.command()
-def local(
-    paths: Annotated[list[Path] | None, Argument(exists=True, metavar="PATH...", help="Files to load first.")] = None,
-    port: Annotated[int, Option(min=0, max=65535, metavar="N")] = 4566,
-    feeds: Feeds = None,
-) -> None:
-    """Serve the stack and its portal on an embedded AWS until Ctrl-C."""
+@argument("paths", type=ANY_PATH, nargs=-1, metavar="[PATH]...")
+@option("--port", type=click.IntRange(0, 65535), default=4566, show_default=True, metavar="N")
+@takes_feeds
+def local(paths: tuple[Path, ...], port: int, feeds: Path | None) -> None:
+    """Serve the stack and its portal on an embedded AWS until Ctrl-C.
+
+    Each PATH, a file or a folder of them, is loaded first.
+    """
     from muster.cli import embedded
 
-    embedded.serve(paths or [], port, feeds)
+    embedded.serve(list(paths), port, feeds)
 
 
 @app.command()
-def preview(paths: Paths, out: Out, feeds: Feeds = None) -> None:
-    """Get the same results with no AWS at all."""
+@takes_paths
+@takes_out
+@takes_feeds
+def preview(paths: tuple[Path, ...], out: Path, feeds: Path | None) -> None:
+    """Get the same results with no AWS at all.
+
+    A PATH is a file, or a folder of them.
+    """
     from muster.cli import preview
 
-    raise typer.Exit(preview.run(paths, out, feeds))
+    sys.exit(preview.run(list(paths), out, feeds))
 
 
 @app.command()
-def check(
-    file: Annotated[Path, Argument(exists=True, dir_okay=False, metavar="FILE")],
-    as_json: Json = False,
-    rows: Annotated[bool, Option("--rows", help="Print the clean rows as CSV.")] = False,
-    feeds: Feeds = None,
-) -> None:
+@argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@takes_json
+@option("--rows", is_flag=True, help="Print the clean rows as CSV.")
+@takes_feeds
+def check(file: Path, as_json: bool, rows: bool, feeds: Path | None) -> None:
     """Say whether a file would be taken, and if not, why."""
     from muster.cli import check
 
     if as_json and rows:
-        raise typer.BadParameter("choose one of --json and --rows.")
-    raise typer.Exit(check.run(file, feeds, as_json, rows))
+        raise UsageError("Choose one of --json and --rows.")
+    sys.exit(check.run(file, feeds, as_json, rows))
 
 
 @app.command("test")
-def run_tests(feeds: Feeds = None) -> None:
+@takes_feeds
+def run_tests(feeds: Path | None) -> None:
     """Bind all SQL and templates with no data, and run the cases in cases/."""
     from muster.cli import testing
 
-    raise typer.Exit(testing.run(feeds))
+    sys.exit(testing.run(feeds))
 
 
 @app.command()
-def upload(
-    paths: Paths,
-    wait: Wait = False,
-    confirm: Annotated[
-        bool, Option("--confirm", help="Add `confirmed` to each name, so that it raises no question.")
-    ] = False,
-    stack: Stack = "muster",
-) -> None:
-    """Upload files, each to its team's bucket."""
+@takes_paths
+@takes_wait
+@option("--confirm", is_flag=True, help="Add `confirmed` to each name, so that it raises no question.")
+@takes_stack
+def upload(paths: tuple[Path, ...], wait: bool, confirm: bool, stack: str) -> None:
+    """Upload files, each to its team's bucket.
+
+    A PATH is a file, or a folder of them.
+    """
     from muster.cli import deployed
 
-    raise typer.Exit(deployed.upload(stack, paths, wait, confirm))
+    sys.exit(deployed.upload(stack, list(paths), wait, confirm))
 
 
 @app.command()
-def pull(
-    folder: Annotated[Path, Argument(file_okay=False, metavar="DIR")],
-    time: Annotated[str | None, Option("--as-of", metavar="TIME", help="What was published at this ISO time.")] = None,
-    stack: Stack = "muster",
-) -> None:
+@argument("folder", type=FOLDER_TO_WRITE, metavar="DIR")
+@option("--as-of", "time", metavar="TIME", help="What was published at this ISO time.")
+@takes_stack
+def pull(folder: Path, time: str | None, stack: str) -> None:
     """Download the published results."""
     from muster.cli import as_of, deployed
 
@@ -117,84 +145,95 @@ def pull(
 
 
 @app.command()
-def status(period: Annotated[str | None, Argument()] = None, as_json: Json = False, stack: Stack = "muster") -> None:
+@argument("period", required=False)
+@takes_json
+@takes_stack
+def status(period: str | None, as_json: bool, stack: str) -> None:
     """Show where each period and feed stands; for one period, why, and its history."""
     from muster.cli import deployed
 
-    raise typer.Exit(deployed.status(stack, period, as_json))
+    sys.exit(deployed.status(stack, period, as_json))
 
 
 @app.command(context_settings={"ignore_unknown_options": True})  # a query may start with a -- comment
-def sql(
-    query: Annotated[str, Argument(metavar="QUERY", help='One query in quotes. "SHOW TABLES" lists the tables.')],
-    folder: Annotated[
-        Path | None,
-        Option("--from", exists=True, file_okay=False, metavar="DIR", help="Ask pulled results, and not a stack."),
-    ] = None,
-    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
-    as_json: Json = False,
-    stack: Stack = "muster",
-) -> None:
-    """Ask a question of what is published, across all periods."""
+@argument("query")
+@option("--from", "folder", type=FOLDER, metavar="DIR", help="Ask pulled results, and not a stack.")
+@option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@takes_json
+@takes_stack
+def sql(query: str, folder: Path | None, as_csv: bool, as_json: bool, stack: str) -> None:
+    """Ask a question of what is published, across all periods.
+
+    Give one QUERY, in quotes. "SHOW TABLES" lists the tables.
+    """
     from muster.cli import sql
 
     if as_csv and as_json:
-        raise typer.BadParameter("choose one of --csv and --json.")
+        raise UsageError("Choose one of --csv and --json.")
     if folder and stack != "muster":
-        raise typer.BadParameter("choose one of --from and --stack.")
+        raise UsageError("Choose one of --from and --stack.")
     sql.run(query, folder, stack, "csv" if as_csv else "json" if as_json else "text")
 
 
 @app.command()
-def rebuild(
-    periods: Annotated[list[str] | None, Argument(metavar="PERIOD...", help="2013-01, or 2013-01..2013-06.")] = None,
-    failed: Annotated[bool, Option("--failed", help="Every period with a failure.")] = False,
-    outdated: Annotated[bool, Option("--outdated", help="Every period built with an older definition.")] = False,
-    force: Annotated[bool, Option("--force", help="Build even what is up to date.")] = False,
-    wait: Wait = False,
-    stack: Stack = "muster",
-) -> None:
-    """Build again after a failure or a changed definition, and check refused files again."""
+@argument("periods", nargs=-1, metavar="[PERIOD]...")
+@option("--failed", is_flag=True, help="Every period with a failure.")
+@option("--outdated", is_flag=True, help="Every period built with an older definition.")
+@option("--force", is_flag=True, help="Build even what is up to date.")
+@takes_wait
+@takes_stack
+def rebuild(periods: tuple[str, ...], failed: bool, outdated: bool, force: bool, wait: bool, stack: str) -> None:
+    """Build again after a failure or a changed definition, and check refused files again.
+
+    A PERIOD is 2013-01, or 2013-01..2013-06.
+    """
     from muster.cli import deployed
     from muster.operations.approvals import new_id
     from muster.operations.requests import Rebuild
 
     if not (periods or failed or outdated):
-        raise typer.BadParameter("name a period or a range, or give --failed or --outdated.")
-    request = Rebuild(periods or [], failed, outdated, new_id() if force else "")
-    raise typer.Exit(deployed.operate(stack, request, wait))
+        raise UsageError("Name a period or a range, or give --failed or --outdated.")
+    request = Rebuild(list(periods), failed, outdated, new_id() if force else "")
+    sys.exit(deployed.operate(stack, request, wait))
 
 
 @app.command()
-def withdraw(
-    file: Annotated[str, Argument(metavar="FILE", help="An upload's name, key or s3:// address.")],
-    version: Annotated[str | None, Option(metavar="ID", help="An earlier version than the newest.")] = None,
-    undo: Annotated[bool, Option("--undo", help="Let it count again.")] = False,
-    wait: Wait = False,
-    stack: Stack = "muster",
-) -> None:
-    """Take an upload back: the one before it counts again, or what was built on it is unpublished."""
+@argument("file")
+@takes_version
+@option("--undo", is_flag=True, help="Let it count again.")
+@takes_wait
+@takes_stack
+def withdraw(file: str, version: str | None, undo: bool, wait: bool, stack: str) -> None:
+    """Take an upload back: the one before it counts again, or what was built on it is unpublished.
+
+    FILE is an upload's name, key or s3:// address.
+    """
     from muster.cli import deployed
     from muster.operations.requests import Withdraw
 
-    raise typer.Exit(deployed.operate(stack, Withdraw(file, version, undo), wait))
+    sys.exit(deployed.operate(stack, Withdraw(file, version, undo), wait))
 
 
 @app.command()
-def erase(
-    file: Annotated[str, Argument(metavar="FILE", help="An upload's name, key or s3:// address.")],
-    version: Annotated[str | None, Option(metavar="ID", help="An earlier version than the newest.")] = None,
-    yes: Annotated[bool, Option("--yes", help="Destroy it. Without this, only list what would go.")] = False,
-    stack: Stack = "muster",
-) -> None:
-    """Remove an upload that no longer counts for good, with everything that was made from it."""
+@argument("file")
+@takes_version
+@option("--yes", is_flag=True, help="Destroy it. Without this, only list what would go.")
+@takes_stack
+def erase(file: str, version: str | None, yes: bool, stack: str) -> None:
+    """Remove an upload that no longer counts for good, with everything that was made from it.
+
+    FILE is an upload's name, key or s3:// address.
+    """
     from muster.cli import erase
 
     erase.run(stack, file, version, yes)
 
 
 @app.command()
-def diff(period: str, as_json: Json = False, stack: Stack = "muster") -> None:
+@argument("period")
+@takes_json
+@takes_stack
+def diff(period: str, as_json: bool, stack: str) -> None:
     """Compare what is held with what is published, or else what is published with the one before."""
     from muster.cli import diff
 
@@ -202,47 +241,64 @@ def diff(period: str, as_json: Json = False, stack: Stack = "muster") -> None:
 
 
 @app.command()
-def close(
-    periods: Periods,
-    force: Annotated[bool, Option("--force", help="Even if it is incomplete or provisional.")] = False,
-    note: Note = "",
-    stack: Stack = "muster",
-) -> None:
-    """Close periods: from now on their results change only by approval."""
+@takes_periods
+@option("--force", is_flag=True, help="Even if it is incomplete or provisional.")
+@takes_note
+@takes_stack
+def close(periods: tuple[str, ...], force: bool, note: str, stack: str) -> None:
+    """Close periods: from now on their results change only by approval.
+
+    A PERIOD is 2013-01, or 2013-01..2013-06.
+    """
     from muster.cli import deployed
     from muster.operations.approvals import Close
 
-    raise typer.Exit(deployed.operate(stack, Close(ranges=periods, note=note, force=force), wait=False))
+    sys.exit(deployed.operate(stack, Close(ranges=list(periods), note=note, force=force), wait=False))
 
 
 @app.command()
-def reopen(periods: Periods, note: Note = "", wait: Wait = False, stack: Stack = "muster") -> None:
-    """Reopen closed periods. What is held only because they were closed is published."""
+@takes_periods
+@takes_note
+@takes_wait
+@takes_stack
+def reopen(periods: tuple[str, ...], note: str, wait: bool, stack: str) -> None:
+    """Reopen closed periods. What is held only because they were closed is published.
+
+    A PERIOD is 2013-01, or 2013-01..2013-06.
+    """
     from muster.cli import deployed
     from muster.operations.approvals import Reopen
 
-    raise typer.Exit(deployed.operate(stack, Reopen(ranges=periods, note=note), wait))
+    sys.exit(deployed.operate(stack, Reopen(ranges=list(periods), note=note), wait))
 
 
 @app.command()
-def approve(
-    periods: Periods,
-    builds: Annotated[
-        list[int] | None, Option("--build", metavar="N", help="Only this build, as `diff` numbers it. May be repeated.")
-    ] = None,
-    note: Note = "",
-    wait: Wait = False,
-    stack: Stack = "muster",
-) -> None:
-    """Publish the builds that are held now. A later build is held anew."""
+@takes_periods
+@option(
+    "--build",
+    "builds",
+    type=int,
+    multiple=True,
+    metavar="N",
+    help="Only this build, as `diff` numbers it. May be repeated.",
+)
+@takes_note
+@takes_wait
+@takes_stack
+def approve(periods: tuple[str, ...], builds: tuple[int, ...], note: str, wait: bool, stack: str) -> None:
+    """Publish the builds that are held now. A later build is held anew.
+
+    A PERIOD is 2013-01, or 2013-01..2013-06.
+    """
     from muster.cli import deployed
     from muster.operations.approvals import Approve
 
-    raise typer.Exit(deployed.operate(stack, Approve(ranges=periods, note=note, builds=tuple(builds or ())), wait))
+    sys.exit(deployed.operate(stack, Approve(ranges=list(periods), note=note, builds=builds), wait))
 
 
 @app.command()
-def resend(stack: Stack = "muster") -> None:
+@takes_stack
+def resend(stack: str) -> None:
     """Send the stack's dead letters on their way again."""
     from muster.cli import deployed
 
@@ -250,59 +306,64 @@ def resend(stack: Stack = "muster") -> None:
 
 
 @app.command()
-def init(
-    folder: Annotated[Path, Argument(file_okay=False, metavar="DIR")],
-    more: Annotated[list[Path] | None, Argument(exists=True, hidden=True, metavar="")] = None,
-    samples: Annotated[
-        list[Path] | None,
-        Option("--from", exists=True, metavar="PATH...", help="Draft feeds.toml from these files or folders."),
-    ] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Of those files, if they are not UTF-8.")] = None,
-) -> None:
+@argument("folder", type=FOLDER_TO_WRITE, metavar="DIR")
+@argument("more", type=ANY_PATH, nargs=-1, metavar="")  # an option has one value, and --from may be given many
+@option(
+    "--from",
+    "samples",
+    type=ANY_PATH,
+    multiple=True,
+    metavar="PATH...",
+    help="Draft feeds.toml from these files or folders.",
+)
+@option("--encoding", metavar="NAME", help="Of those files, if they are not UTF-8.")
+def init(folder: Path, more: tuple[Path, ...], samples: tuple[Path, ...], encoding: str | None) -> None:
     """Write a project that `sam deploy` deploys. On an existing one, upgrade it and keep your changes."""
     import codecs
 
     from muster.cli import init
 
     if more and not samples:
-        raise typer.BadParameter("give one folder, and sample files after --from.")
+        raise UsageError("Give one folder, and sample files after --from.")
     try:
         codecs.lookup(encoding or "utf-8")
     except LookupError as error:
-        raise typer.BadParameter(str(error)) from None
-    init.run(folder, [*(samples or []), *(more or [])], encoding)
+        raise UsageError(str(error)) from None
+    init.run(folder, [*samples, *more], encoding)
 
 
 @app.command()
-def doctor(stack: Stack = "muster") -> None:
+@takes_stack
+def doctor(stack: str) -> None:
     """Check a deployed stack's wiring and the account's quotas."""
     from muster.cli import doctor
 
-    raise typer.Exit(doctor.run(stack))
+    sys.exit(doctor.run(stack))
 
 
-users = typer.Typer(help="Say who may sign in to the portal.", no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(users, name="users")
-Email = Annotated[str, Argument(metavar="EMAIL")]
+@app.group(cls=InOrder)
+def users() -> None:
+    """Say who may sign in to the portal."""
 
 
 @users.command()
-def invite(
-    email: Email,
-    roles: Annotated[list[str] | None, Option("--role", metavar="ROLE", help="reader, approver or operator.")] = None,
-    teams: Annotated[list[str] | None, Option("--team", metavar="TEAM", help="A team whose files they send.")] = None,
-    stack: Stack = "muster",
-) -> None:
+@argument("email")
+@option("--role", "roles", multiple=True, metavar="ROLE", help="reader, approver or operator.")
+@option("--team", "teams", multiple=True, metavar="TEAM", help="A team whose files they send.")
+@takes_stack
+def invite(email: str, roles: tuple[str, ...], teams: tuple[str, ...], stack: str) -> None:
     """E-mail someone a sign-in, or replace the roles of someone who has one. Both options may be repeated."""
     from muster.cli import users
 
     if not (roles or teams):
-        raise typer.BadParameter("give a --role or a --team.")
-    users.invite(stack, email, roles or [], teams or [])
+        raise UsageError("Give a --role or a --team.")
+    users.invite(stack, email, list(roles), list(teams))
 
 
 @users.command("list")
-def list_users(as_json: Json = False, stack: Stack = "muster") -> None:
+@takes_json
+@takes_stack
+def list_users(as_json: bool, stack: str) -> None:
     """Show everyone, with their roles and teams."""
     from muster.cli import users
 
@@ -310,7 +371,9 @@ def list_users(as_json: Json = False, stack: Stack = "muster") -> None:
 
 
 @users.command()
-def remove(email: Email, stack: Stack = "muster") -> None:
+@argument("email")
+@takes_stack
+def remove(email: str, stack: str) -> None:
     """Take someone's sign-in away."""
     from muster.cli import users
 
