@@ -11,6 +11,10 @@ from muster.intake.pieces import ONE_PIECE, Pieces
 from muster.intake.relations import stored_and_counted
 from muster.intake.verdict.tally import Tally, tally_of
 
+# DuckDB counts a few rows that wait for their row group as the whole buffer that they lie in. With the usual row groups
+# it thinks itself out of memory after some 400 MB of CSV, and reads the rest on one thread.
+_SPARSE_PARQUET = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2000, ROW_GROUP_SIZE_BYTES '1MB'"
+
 
 class Typed(NamedTuple):
     size: int  # in records
@@ -34,7 +38,7 @@ def type_here(db: Database, table: CellTable, select: str, counters: list[str], 
     [tally] = db.execute(
         f"""WITH typed AS MATERIALIZED ({select}),
                  every AS (COPY (SELECT {_values(table)} FROM typed) TO {literal(file)} ({PARQUET})),
-                 marked AS (COPY (FROM typed WHERE _is_marked) TO {literal(marked_file)} ({PARQUET}))
+                 marked AS (COPY (FROM typed WHERE _is_marked) TO {literal(marked_file)} ({_SPARSE_PARQUET}))
             SELECT {tally_of(feed, counters)} FROM typed WHERE _aside IS NULL"""
     ).fetchall()
     db.execute("RESET operator_memory_limit")
