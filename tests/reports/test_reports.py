@@ -123,12 +123,13 @@ def test_a_correction_changes_the_forecast_and_a_slower_subscriber_cannot_undo_i
     results, seen = memory.services.results, []
     put = results.put_if
 
-    def overtaken(*write):
-        monkeypatch.undo()
-        memory.build("2013-01", 1000)
-        refresh(memory.services)
-        seen.append(forecast_of(memory))
-        return put(*write)
+    def overtaken(key, *write):
+        if key == FORECAST:
+            monkeypatch.undo()
+            memory.build("2013-01", 1000)
+            refresh(memory.services)
+            seen.append(forecast_of(memory))
+        return put(key, *write)
 
     monkeypatch.setattr(results, "put_if", overtaken)
     refresh(memory.services)

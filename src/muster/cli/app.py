@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 from click import UsageError, argument, option
 
-from muster.cli.signals import ending_on_signals
+from muster.cli.signals import INTERRUPTED, ending_on_signals
 from muster.cli.terminal import note
 from muster.errors import MusterError
 
@@ -35,14 +35,19 @@ takes_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
 takes_version = option("--version", metavar="ID", help="An earlier version than the newest.")
 
 
-class InOrder(click.Group):
-    """Lists commands as they are written here, with the first that people need at the top."""
-
+class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """List them as they are written here, with the first that people need at the top."""
         return list(self.commands)
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # for which Click would exit with 1, the status of a refusal
+            sys.exit(INTERRUPTED)
 
-@click.group(cls=InOrder)
+
+@click.group(cls=Commands)
 def app() -> None:
     """Teams upload files in any order; muster checks them and publishes the joined result.
 
@@ -341,7 +346,7 @@ def doctor(stack: str) -> None:
     sys.exit(doctor.run(stack))
 
 
-@app.group(cls=InOrder)
+@app.group(cls=Commands)
 def users() -> None:
     """Say who may sign in to the portal."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_INTERRUPTED = 130  # the exit status that shells give to Ctrl-C
+INTERRUPTED = 130  # the exit status that shells give to Ctrl-C
 
 
 @contextmanager
@@ -32,4 +32,4 @@ def ending_on_signals() -> Iterator[None]:
     except (KeyboardInterrupt, Exception):
         if not interrupted:
             raise
-        sys.exit(_INTERRUPTED)  # cleaning up may fail too, as by writing to a terminal that has gone
+        sys.exit(INTERRUPTED)  # cleaning up may fail too, as by writing to a terminal that has gone
