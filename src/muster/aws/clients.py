@@ -1,6 +1,7 @@
 """AWS clients, made on first use so that a function pays only for the services it calls."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any
 
 import botocore.session
@@ -9,6 +10,7 @@ from botocore.exceptions import ClientError
 
 _CONFIG = Config(connect_timeout=5, max_pool_connections=32)
 _SLOW_ANSWERS = {"lambda": Config(read_timeout=910)}
+_making = Lock()  # threads may share a client, but not the session that makes one
 
 
 class Clients:
@@ -29,9 +31,10 @@ class Clients:
         self._made: dict[str, Any] = {}
 
     def __call__(self, service: str) -> Any:
-        if service not in self._made:
-            config = self._config.merge(_SLOW_ANSWERS.get(service, Config()))
-            self._made[service] = self._session.create_client(service, config=config, **self._settings)
+        with _making:
+            if service not in self._made:
+                config = self._config.merge(_SLOW_ANSWERS.get(service, Config()))
+                self._made[service] = self._session.create_client(service, config=config, **self._settings)
         return self._made[service]
 
 

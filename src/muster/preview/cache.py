@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 from uuid import uuid4
@@ -37,6 +38,7 @@ class Cache:
         self._earlier = self._read_index()
         self._used: dict[str, _Entry] = {}
         self._sound: set[str] = set()  # the files that have been checked or written
+        self.hash_of = cache(hash_of)  # for the files that a preview makes, which never change
         folder.mkdir(0o700, exist_ok=True)  # it has every clean row, which is more than the results show
         (folder / ".gitignore").write_text("*\n")
 
@@ -79,7 +81,7 @@ class Cache:
         return own in self._sound
 
     def _store(self, file: Path) -> str:
-        if (own := hash_of(file)) not in self._sound:
+        if (own := self.hash_of(file)) not in self._sound:
             shutil.copyfile(file, unfinished := self._folder / uuid4().hex)
             unfinished.replace(self._folder / own)  # and not written in place, where another thread may be reading
             self._sound.add(own)

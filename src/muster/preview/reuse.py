@@ -25,7 +25,7 @@ from muster.digest import digest
 from muster.intake.check import check
 from muster.ledger.jobs import Job, Next
 from muster.ledger.uploads import Upload
-from muster.preview.cache import Cache, hash_of
+from muster.preview.cache import Cache
 from muster.preview.steps import Steps
 from muster.protocol.manifests import whole
 from muster.tables.dependencies import Dependencies
@@ -155,7 +155,7 @@ class CachedSteps(Steps):
         """
         keys = [*job.tables.values(), *(key for earlier in job.history.values() for key in earlier.values())]
         keys += [layout.build_of(key) + layout.SUMMARY for key in job.tables.values()]
-        return {key: hash_of(self.services.results.download(key, self.scratch)) for key in keys}
+        return {key: self.cache.hash_of(self.services.results.download(key, self.scratch)) for key in keys}
 
 
 @cache

@@ -47,37 +47,52 @@ def listing(results: Bucket) -> dict[str, int]:
     return results.sizes(layout.REPORTS) | results.sizes(layout.CSV)
 
 
-def keep_up(services: Services, published: Published) -> None:
-    """See to each object that has changed since the last time. The record of that only saves requests."""
+def write_due(services: Services, published: Published) -> None:
+    """Write or remove each workbook and CSV that has changed since the last time."""
     results = services.results
-    checked = msgspec.json.decode(results.read(layout.CHECKED) or b"{}", type=Checked)
-    sizes = listing(results)
+    checked, sizes = _read_checked(results), listing(results)
     keys = {*published.downloads, *filter(layout.is_download, sizes)}
     stamps = {key: download.stamp for key, download in published.downloads.items()}
-    due = sorted(_due(keys, stamps, sizes, checked))
-    if due:  # the workbooks come first, as no table is too large for them
-        _write_workbooks(services, [key for key in due if not key.startswith(layout.CSV)])
-        _write_downloads(services, [key for key in due if key.startswith(layout.CSV)])
-        sizes = listing(results)
+    if due := sorted(_due(keys, stamps, sizes, checked)):
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(partial(_write_downloads, services), _shares(due)))
+        of_pages = {key: seen for key, seen in checked.items() if not layout.is_download(key)}
+        _write_checked(results, of_pages, stamps, listing(results))
+
+
+def finish_due(services: Services, published: Published) -> None:
+    """Put in the links and comparisons of each report for which they have changed since the last time."""
+    results = services.results
+    checked, sizes = _read_checked(results), listing(results)
     links = links_among(sizes)
-    stamps |= {key: stamp_of(key, own, published) for key, own in links.items()}
-    if unfinished := _due(links, stamps, sizes, checked):
-        sizes |= finish(services, unfinished)
-    if due or unfinished:
-        results.write(layout.CHECKED, msgspec.json.encode({key: digest(stamps[key], sizes.get(key)) for key in stamps}))
+    stamps = {key: stamp_of(key, own, published) for key, own in links.items()}
+    if due := _due(links, stamps, sizes, checked):
+        of_downloads = {key: seen for key, seen in checked.items() if layout.is_download(key)}
+        _write_checked(results, of_downloads, stamps, sizes | finish(services, due))
+
+
+def _read_checked(results: Bucket) -> Checked:
+    """This record only saves requests."""
+    return msgspec.json.decode(results.read(layout.CHECKED) or b"{}", type=Checked)
+
+
+def _write_checked(results: Bucket, others: Checked, stamps: Mapping[str, str], sizes: Mapping[str, int]) -> None:
+    checked = others | {key: digest(stamp, sizes.get(key)) for key, stamp in stamps.items()}
+    results.write(layout.CHECKED, msgspec.json.encode(checked))
 
 
 def _due(keys: Iterable[str], stamps: Mapping[str, str], sizes: Mapping[str, int], checked: Checked) -> list[str]:
     return [key for key in keys if key not in sizes or checked.get(key) != digest(stamps.get(key), sizes[key])]
 
 
-def _write_workbooks(services: Services, keys: list[str]) -> None:
-    """Each keeps one core busy. Every share reads the whole table, so a few are not shared out."""
-    if len(keys) < _MANY_WORKBOOKS:
-        _write_downloads(services, keys)
-        return
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(partial(_write_downloads, services), (keys[::2], keys[1::2])))
+def _shares(keys: list[str]) -> list[list[str]]:
+    """Share out the work, with the workbooks first, as no table is too large for them.
+
+    Each keeps one core busy. Every share reads the whole table, so a few workbooks make only one.
+    """
+    workbooks = [key for key in keys if not key.startswith(layout.CSV)]
+    shares = [workbooks] if len(workbooks) < _MANY_WORKBOOKS else [workbooks[::2], workbooks[1::2]]
+    return [*shares, [key for key in keys if key.startswith(layout.CSV)]]
 
 
 def _write_downloads(services: Services, keys: list[str]) -> None:

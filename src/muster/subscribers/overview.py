@@ -1,5 +1,6 @@
 """Keeps the overview, the forecast, the table of periods and the downloads equal to what is published."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -27,9 +28,15 @@ def refresh(services: Services, patient: bool = False, period: str | None = None
         ledger, records = services.store.period(period)
         if is_burst({period: ledger}, records, services.now()):
             return
-    now = _refresh_overview(services, patient)
+    with ThreadPoolExecutor(1) as beside:  # each of the two keeps only one core busy
+        last = beside.submit(_refresh_overview, services, patient)
+        first = snapshot_of(services.project, *services.store.everything(), services.now())
+        if not (patient and first.in_burst):
+            downloads.write_due(services, first.published)
+    now = last.result()
     if not (patient and now.in_burst):
-        downloads.keep_up(services, now.published)
+        downloads.write_due(services, now.published)
+        downloads.finish_due(services, now.published)
 
 
 def _refresh_overview(services: Services, patient: bool) -> Snapshot:

@@ -22,7 +22,7 @@ from muster.verdict import Verdict
 from muster.workflow import dated_rows
 from muster.workflow.capacity import TooLarge, check_size, within_means
 from muster.workflow.fetched import Check, Downloaded, Fetched
-from muster.workflow.reading import read
+from muster.workflow.reading import read, rows_of_each_day
 
 Fetch = Callable[[Upload, str, Path], Fetched]
 """Opens a version of an upload's key, given a folder to work in. Raises MissingObject."""
@@ -114,7 +114,8 @@ def _read(services: Services, record: UploadRecord, feed: Feed, file: Fetched, o
     upload, results = record.upload, services.results
     with ThreadPoolExecutor(1) as pool:
         hashing = pool.submit(file.content)
-        verdict, rows, daily, pieces = read(file, upload.key, record.name, feed, services.project.period, out)
+        verdict, rows, pieces = read(file, upload.key, record.name, feed, services.project.period, out)
+        daily = rows_of_each_day(rows, feed, record.name.days(services.project.period)) if rows else ()
     files = rows.count_files() if rows else 0
     facts = {"content": hashing.result(), "reading": feed.reading, "digest": verdict.digest, "files": files}
     known = structs.replace(record, **facts, pieces=pieces)

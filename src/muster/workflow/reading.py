@@ -1,5 +1,6 @@
 """Reads a file as its name says: for one period, for other days, or as a nil return. `muster check` does the same."""
 
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +24,6 @@ _NO_ROWS = dated_rows.Day(0, 0)
 class Reading(NamedTuple):
     verdict: Verdict
     rows: CleanRows | None = None  # unless it is refused
-    daily: tuple[int, ...] = ()  # for one period of a dated feed, the rows of each day
     pieces: dict[str, Piece] = {}  # noqa: RUF012 - for a dated file of other days, each period's rows
 
 
@@ -35,22 +35,34 @@ def read(file: Fetched, key: str, name: Name, feed: Feed, kind: Kind, out: Path)
     if not verdict.ok:
         return Reading(with_covering_name(verdict, key, name, days, out / "rejected.csv"))
     rows = file.rows(out)
-    if feed.dated_by is None:
+    if feed.dated_by is None or not isinstance(days, Span):
         return Reading(verdict, rows)
-    counted = rows.query(partial(dated_rows.count_by_day, feed=feed, hashed=isinstance(days, Span)))
-    by_day = {day: dated_rows.Day(*figures) for day, *figures in counted}
-    if not isinstance(days, Span):
-        return Reading(verdict, rows, tuple(by_day.get(day, _NO_ROWS).rows for day in dates_of(every_day(days), days)))
     for day, *repeated in rows.query(partial(dated_rows.repeated_key, feed=feed, kind=kind)) if feed.key else ():
         shared = f"{', '.join(feed.key)} {', '.join(map(repr, repeated))}"
         reason = f"In {Period.containing(day, kind)}, two rows have the {shared}. Keep one."
         return Reading(Verdict(ok=False, reason=reason))
-    pieces = {}
+    by_day, pieces = _by_day(rows, feed, hashed=True), {}
     for period in days.periods():
-        own = [by_day.get(day, _NO_ROWS) for day in dates_of(every_day(period), period)]
+        own = _days_of(period, by_day)
         daily = tuple(day.rows for day in own)
         pieces[str(period)] = Piece(dated_rows.digest_of(own, feed), daily, rows.count_files(period))
-    return Reading(verdict, rows, pieces=pieces)
+    return Reading(verdict, rows, pieces)
+
+
+def rows_of_each_day(rows: CleanRows, feed: Feed, days: Period) -> tuple[int, ...]:
+    """Count them for a file of one period of a dated feed. A file of other days has these counts in its pieces."""
+    if feed.dated_by is None or isinstance(days, Span):
+        return ()
+    return tuple(day.rows for day in _days_of(days, _by_day(rows, feed, hashed=False)))
+
+
+def _by_day(rows: CleanRows, feed: Feed, hashed: bool) -> dict[date, dated_rows.Day]:
+    counted = rows.query(partial(dated_rows.count_by_day, feed=feed, hashed=hashed))
+    return {day: dated_rows.Day(*figures) for day, *figures in counted}
+
+
+def _days_of(period: Period, by_day: dict[date, dated_rows.Day]) -> list[dated_rows.Day]:
+    return [by_day.get(day, _NO_ROWS) for day in dates_of(every_day(period), period)]
 
 
 def _for_other_days(feed: Feed) -> Feed:

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import chain, islice
 from mmap import ACCESS_READ, mmap
@@ -28,6 +29,7 @@ TOO_MANY = "has more cells than the header"
 DELIMITERS = ",;\t|~^:¦\x1f\x01"
 _LINE_END = "\r\n|\r|\n"
 _WINDOW = 4 * limits.MB
+_searches = ThreadPoolExecutor(2)  # for blank lines, on the core that is idle while the first rows are studied
 
 
 class _Widths(NamedTuple):
@@ -172,7 +174,8 @@ def _scanned_in_place(
         spans = " OR ".join(f"contains({cell}, chr(10))" for cell in text_columns(columns))
         fault = f"CASE WHEN {spans} THEN error('a cell has several lines') ELSE {fault} END"
     sql = f"SELECT *, {fault} AS _fault FROM {read_csv(path, text_columns(columns), options)}"
-    return CellTable(sql, header, columns, partial(_numbering, path, dialect, header.row))
+    has_blank_line = _searches.submit(_has_blank_line, path, header.row)
+    return CellTable(sql, header, columns, partial(_numbering, path, dialect, header.row, has_blank_line))
 
 
 def _start_of(path: Path) -> str:
@@ -261,10 +264,10 @@ def _widths(header: Header, sample: list[list[str]], needed: int, is_whole: bool
     return _Widths(least, len(header.cells), most)
 
 
-def _numbering(path: Path, dialect: Dialect, header_row: int, scanned: int) -> Numbering:
+def _numbering(path: Path, dialect: Dialect, header_row: int, has_blank_line: Future[bool], scanned: int) -> Numbering:
     """Number the records of a scan in place, which passes over blank lines."""
     blank: list[int] = []
-    if _has_blank_line(path, header_row):
+    if has_blank_line.result():
         with open_text(path) as file:
             blank = [number for number, line in enumerate(chain(file, "\n"), 1) if line[0] in "\r\n"]
         *blank, past_end = (number for number in blank if number > header_row)
