@@ -22,6 +22,7 @@ SUBTOTALS = [
     lambda store: [store, "2013-03-31", f"Total for {store}"],
     lambda store: ["", "", "Zwischensumme"],
     lambda store: ["", "", ""],
+    lambda store: [store, "", "Result"],
 ]
 TOTALS = [["Total", "", ""], ["All", "2013-03-31", "Grand total"], ["", "", "Total March 2013"], ["", "", ""]]
 NOTES = ["Source: the stock system", "These figures may change without notice.", "Printed on 2 April", "Page 1 of 1"]

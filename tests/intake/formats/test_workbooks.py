@@ -85,3 +85,34 @@ def test_xml_2003_with_types_gaps_and_formats():
     )
     verdict, rows = read(book, "sku:code value:decimal day:date")
     assert (rows, verdict.counts.blank) == (["0017,1.234,2013-03-04"], 2)
+
+
+def test_cr_and_dr_in_a_cells_format_need_credit_unless_they_only_show_its_sign():
+    def book(*formats):
+        def edit(book):
+            book.active["B2"].number_format, book.active["B3"].number_format = formats
+
+        return xlsx([["sku", "value"], ["A", 10.5], ["B", 20]], edit=edit)
+
+    sided = book('0.00" Dr"', '""0.00" Cr"')
+    assert '`credit = "negative"`' in read(sided, STOCK)[0].reason
+    assert read(sided, STOCK, value={"credit": "negative"})[1] == ["A,10.5", "B,-20"]
+    assert read(sided, STOCK, value={"credit": "positive"})[1] == ["A,-10.5", "B,20"]
+    assert read(book(*['0.00" Dr";0.00" Cr"'] * 2), STOCK)[1] == ["A,10.5", "B,20"]
+
+
+def test_a_page_that_excel_has_saved_gives_the_places_that_it_does_not_show():
+    cells = [("17", "0017", "1234.56", "$1,235"), ("18", "0018", "2.5", "$2.50"), ("19", "0019", "-0.125", "($0.13)")]
+    rows = "".join('<tr><td x:num="{}">{}<td x:num="{}">{}'.format(*row) for row in cells)
+    assert read(f"<table><tr><td>sku<td>value{rows}</table>", STOCK)[1] == ["0017,1234.56", "0018,2.5", "0019,-0.125"]
+
+
+def test_a_sheet_that_is_named_as_the_total_of_the_others_is_not_added_to_them():
+    def named(last):
+        def edit(book):
+            book.worksheets[-1].title = last
+
+        return xlsx(*([["sku", "value"], ["A", value]] for value in (1, 2, 3)), edit=edit)
+
+    assert "The sheet 'Total' may add up the others" in read(named("Total"), STOCK, sheet="*")[0].reason
+    assert read(named("Total Fitness"), STOCK, sheet="*")[1] == ["A,1", "A,2", "A,3"]

@@ -130,6 +130,13 @@ def test_timestamps_are_on_the_projects_clocks():
     )
 
 
+def test_no_date_format_reads_the_abbreviation_of_a_zone_and_none_is_advised():
+    assert "`" not in column("timestamp", "25/03/2013 14:00 BST")[0].reason
+    times = ["25/03/2013 14:00 UTC", "25/03/2013 14:00 Europe/Paris", "25/03/2013 14:00 BST"]
+    found = values("timestamp", *times, date_format="%d/%m/%Y %H:%M %Z", tolerate="50%")
+    assert found == ["2013-03-25 14:00:00", "2013-03-25 13:00:00"]
+
+
 def test_a_zoned_timestamp_of_parquet_is_dated_in_the_projects_timezone(tmp_path):
     duckdb.sql("SELECT TIMESTAMPTZ '2013-02-28 23:00:00+00' AS a, a AS b").write_parquet(str(tmp_path / "f"))
     rows = read((tmp_path / "f").read_bytes(), "a:date b:timestamp", timezone="Europe/Berlin")[1]

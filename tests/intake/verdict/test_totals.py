@@ -39,6 +39,24 @@ TOTALS = {
         "store,payee,amount\nN,Ash,1\nN,Yew,2\nS,Ash,4\nS,Yew,8\nTotal,Ash,5\nTotal,Yew,10\n",
         [6, 7],
     ),
+    "under a word that also ends names": (
+        NAMES,
+        "payee,amount\nN,10\nN,25\nN Result,35\nS,7\nS,9\nS Result,16\n",
+        [4, 7],
+    ),
+    "a count of the records": (NAMES, "payee,amount\nAsh,10.10\nYew,5.25\nRecord count,2\n", [4]),
+    "opening and closing balances": (
+        PAID,
+        "day,payee,amount\n2013-03-01,Opening balance,100\n2013-03-01,Ash,10\n2013-03-02,Yew,5\n"
+        "2013-03-31,Total,115\n2013-03-31,Closing balance,115\n",
+        [2, 5, 6],
+    ),
+    "carried and brought forward": (
+        NAMES,
+        "payee,amount\nAsh,10\nYew,5\nCarried forward,15\nBrought forward,15\nElm,1\nTotal,16\n",
+        [4, 5, 7],
+    ),
+    "a profit": (NAMES, "payee,amount\nA,10\nB,5\nTotal income,15\nC,3\nD,4\nTotal costs,7\nNet profit,8\n", [4, 7, 8]),
     "by names that the rows lack": (
         NAMES,
         "payee,amount\nA,1\nTotal Nuts,1\n" + "B,2\nC,4\nTotal Caps,6\n" * 2,
@@ -61,9 +79,35 @@ def test_an_orders_total_is_no_sale():
     assert ([row[2] for row in rows], str(verdict.counts)) == (["A", "B"], "2 rows, 1 left out as a total")
 
 
-@pytest.mark.parametrize("lines", ["Ash,25\nElm,25\nTotal Fitness,25\nYew,40\n", "Good,5\nAverage,7\nPoor,2\n"])
-def test_a_name_is_data(lines):
-    assert read("payee,amount\n" + lines, NAMES)[1] == lines.splitlines()
+DATA = {
+    "a name": "Ash,25\nElm,25\nTotal Fitness,25\nYew,40\n",
+    "a grade": "Good,5\nAverage,7\nPoor,2\n",
+    "a last payment": "Deposit,100\nFinal balance,450\nDeposit,80\n",
+    "a line of a balance sheet": "Capital,100\nNet income,45\nReserves,80\n",
+    "a round sum by chance": "Ash,100\nElm,150\nYew,250\nOak,500\n",
+    "multiples of one price": "Tea,12.34\nTea,12.34\nTea,24.68\n" * 2,
+    "a journal's lines": "Net,100.15\nTax,20.03\nGross,120.18\nNet,7.55\nTax,1.51\nGross,9.06\n",
+}
+
+
+@pytest.mark.parametrize("case", DATA)
+def test_a_row_that_only_resembles_a_total_is_data(case):
+    assert read("payee,amount\n" + DATA[case], NAMES)[1] == DATA[case].splitlines()
+
+
+def test_a_grade_that_is_the_mean_of_the_rows_above_is_data_if_the_row_has_a_name():
+    lines = "Ann,Good,100\nBob,Poor,300\nCy,Average,200\nDi,Good,150\n"
+    assert read("name,grade,amount\n" + lines, "name:text grade:text amount:decimal")[1] == lines.splitlines()
+
+
+def test_groups_may_be_nested_under_headings_in_a_column_that_is_not_read():
+    text = (
+        "account,day,payee,amount\nUtilities,,,\n,2013-03-01,Ash,7\nGas,,,\n,2013-03-02,Yew,10\n,2013-03-03,Elm,20\n"
+        "Total for Gas,,,30\nTotal for Utilities,,,37\n"
+    )
+    verdict, rows = read(text, PAID)
+    assert (len(rows), verdict.counts.totals, verdict.counts.notes) == (3, 2, 2), verdict.reason
+    assert "row 2" in read(text.replace("Total for Utilities", "Total"), PAID)[0].reason  # it may be a record
 
 
 ASKED = {
@@ -76,6 +120,38 @@ ASKED = {
     "a figure with one label": (LOOSE, TWO + ",Yew,104000000\n", "either data or a total"),
     "a dated figure": (LOOSE, TWO + "2013-03-31,,15\n", "either data or a total"),
     "a mean under Total": (NAMES, "payee,amount\nAsh,25\nElm,25\nTotal,25\n", "they add up to 50"),
+    "one row that repeats another's figures": (
+        "payee:text qty:integer price:decimal",
+        "payee,qty,price\nColgate,2,3.50\nColgate Total,2,3.50\nOral,1,4.20\n",
+        "either data or a total",
+    ),
+    "a grade that is the mean of two": (
+        NAMES,
+        "payee,amount\nGood,10\nPoor,30\nAverage,20\n",
+        "either data or a total",
+    ),
+    "an opening balance among the rows": (
+        NAMES,
+        "payee,amount\nA,1\nOpening balance,9\nB,2\n",
+        "either data or a total",
+    ),
+    "a profit that is no difference": (
+        NAMES,
+        "payee,amount\nA,10\nB,5\nTotal,15\nNet profit,9\n",
+        "either data or a total",
+    ),
+    "subtotals with their rows' label": (
+        NAMES,
+        "payee,amount\nN,10.50\nN,20.25\nN,30.75\nS,7.10\nS,8.20\nS,15.30\nNULL,46.05\n",
+        "row 4 'N | 30.75', row 7 'S | 15.3', row 8",
+    ),
+    "subtotals above their rows": (
+        "store:text payee:text? amount:decimal",
+        "store,payee,amount\nN,,30.75\nN,Ash,10.50\nN,Yew,20.25\nS,,15.30\nS,Ash,7.10\nS,Yew,8.20\n",
+        "row 2 'N | 30.75', row 5",
+    ),
+    "a total under an unknown word": (NAMES, "payee,amount\nA,10.21\nB,25.10\nC,7.77\nJumla,43.08\n", "exact sum"),
+    "the same after many rows": (NAMES, "payee,amount\n" + "A,10.21\nB,0.10\n" * 500 + "Jumla,5155\n", "row 1002"),
     "more than rounding": (PAID, TWO + "Total,,15.02\n", "they add up to 15"),
 }
 
@@ -102,3 +178,22 @@ def test_no_setting_is_advised_that_would_load_a_total():
     reason = read(TWO + ",,104000000\n", PAID)[0].reason
     assert "may be a total" in reason
     assert "`" not in reason
+
+
+@pytest.mark.parametrize("lines", ["N,35\nAsh,10\nYew,25\nGrand Total,35\n", "N,10\nN,25\nN Count,2\nGrand Count,2\n"])
+def test_ignoring_a_total_is_not_advised_if_subtotals_would_then_load(lines):
+    reason = read("payee,amount\n" + lines, NAMES)[0].reason
+    assert "Some rows may be subtotals" in reason
+    assert "`" not in reason
+
+
+def test_remarks_with_figures_under_the_total_are_refused_until_they_are_ignored():
+    text = "payee,amount\nAsh,10\nYew,5\nTotal,15\nPrior month,12\nVariance,3\n"
+    assert '`ignore_rows = ["Prior month*", "Variance*"]`' in read(text, NAMES)[0].reason
+    assert read(text, NAMES, ignore_rows=("Prior month*", "Variance*"))[1] == ["Ash,10", "Yew,5"]
+
+
+def test_keep_rows_says_that_an_exact_sum_is_data():
+    text = "payee,amount\nA,10.21\nB,25.10\nC,7.77\nContra,43.08\n"
+    assert "`keep_rows`" in read(text, NAMES)[0].reason
+    assert len(read(text, NAMES, keep_rows=("contra",))[1]) == 4

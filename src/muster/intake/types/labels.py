@@ -8,20 +8,23 @@ from muster.intake.types import cells
 
 # These patterns are read by both Python and DuckDB, in any letter case.
 TOTAL = (
-    "(?:sub|sous|grand|zwischen|gesamt|end|del)?[ -]?(?:totals?|totale|totales|totaal|totalt|totaux|summe|"
-    "summa|sum|suma|soma|somme)|gesamt|gesamtergebnis|gesamtbetrag|insgesamt|ergebnis|razem|celkem|"
-    "összesen|yhteensä|toplam|i alt|итого|всего"
+    "(?:sub|sous|grand|zwischen|gesamt|end|eind|slut|del)?[ -]?(?:totals?|totale|totales|totaal|totalt|totaux|summe|"
+    "summa|sum|suma|soma|somme)|gesamt|gesamtergebnis|gesamtbetrag|insgesamt|ergebnis|totalsumma?|razem|ogółem|celkem|"
+    "összesen|végösszeg|yhteensä|toplam|i alt|ukupno|итого|всего|(?:grand|record|row) count|grand (?:max|min)"
 )
 UNSPACED_TOTAL = "合計|合计|総計|总计|總計|小計|小计|합계|총계|소계"
 AVERAGE = "averages?|avg|mean|durchschnitt|mittelwert|moyenne|promedio|gemiddelde|平均"
 STATISTIC = "count|min|minimum|max|maximum|median"
-BALANCE = "(?:closing|ending|final) balance|balance c/[fd]|(?:balance )?carried forward|endsaldo|schlusssaldo"
+OPENING = "(?:opening|beginning|starting) balance|balance b/[fd]|(?:balance )?brought forward|anfangssaldo|saldovortrag"
+BALANCE = f"(?:closing|ending) balance|balance c/[fd]|(?:balance )?carried forward|endsaldo|schlusssaldo|{OPENING}"
+DIFFERENCE = "(?:net|gross|operating) (?:income|profit|loss)"
+LOOSE_TOTAL = "result|tot|ttl|final balance"  # which end names and descriptions as often as they end a total's label
 PAGE = r"(?:page|seite|p[aá]gina) \d+(?: ?(?:of|von|de|sur|di|/) ?\d+)?"
 
 _EDGE = "\\s\xa0*=:：.,/<>()\\[\\]_–—-"
 MENTION = (
     rf"(?im)(?:^|[{_EDGE}])(?:{TOTAL}|{AVERAGE}|{BALANCE})(?:$|[{_EDGE}])|{UNSPACED_TOTAL}|"
-    rf"^ *(?:\*+|(?:{STATISTIC}):?) *$"
+    rf"^ *(?:\*+|(?:{STATISTIC}|{DIFFERENCE}):?) *$|(?:^| )(?:{LOOSE_TOTAL})[.:]? *$"
 )
 _ONLY_A_TOTAL = rf"(?i)[{_EDGE}]*(?:{TOTAL}|{UNSPACED_TOTAL}|{AVERAGE}|\*)[{_EDGE}]*"
 _RULE = rf"[{cells.SPACE}+|:]*[-=_*~`]{{3}}[{cells.SPACE}\-=_*~`+|:]*"

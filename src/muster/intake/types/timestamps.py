@@ -11,6 +11,7 @@ _TIME = (
     r"^(?:t|,? +(?:at |um |a |- )?|[_:-])(\d\d?)(?:[:h.時时](\d\d?)分?(?:[:.]?(\d\d)秒?(?:[.,](\d+))?)?)?"
     r" ?(?:([ap])\.? ?m\.?|uhr)? ?(z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?$"
 )
+_PLAIN_ZONE = "UTC|GMT|[a-z]/[A-Z]"  # or one such as Europe/London
 _FIELDS = ["hour", "minute", "second", "fraction", "half", "utc", "sign", "zone_hour", "zone_minute"]
 
 
@@ -22,7 +23,8 @@ def timestamp(cell: str, written: dates.DateFormat, date_format: str | None, tim
     if date_format and "%" in date_format and any(code in date_format for code in ("%H", "%I")):
         declared = f"try_strptime(trim({cell}), {literal(date_format)})"
         declared = f"timezone({literal(timezone)}, {declared})" if "%z" in date_format.lower() else declared
-        return f"coalesce(CASE WHEN {day} IS NOT NULL THEN {declared} END, {rule})"
+        is_plain = f"regexp_matches({cell}, '{_PLAIN_ZONE}')" if "%Z" in date_format else "true"
+        return f"coalesce(CASE WHEN {day} IS NOT NULL AND {is_plain} THEN {declared} END, {rule})"
     return f"CASE WHEN {matches(cell, _ISO)} THEN TRY_CAST(ltrim({cell}, '{TYPED}') AS TIMESTAMP) ELSE {rule} END"
 
 

@@ -171,7 +171,7 @@ def _describe(group: Group, scan: Scan, findings: Findings) -> str:
     if cause == causes.OUTSIDE:
         cause = f"is in {_periods(scan, findings)}, not in {scan.period}"
     elif cause in (causes.NOT_DATE, causes.NOT_TIMESTAMP) and (order := scan.notation.dates[group.column or ""].order):
-        cause += f" in the column's order ({_ORDERS[order]})"
+        cause += "" if cures.names_a_zone(group.first[0].value) else f" in the column's order ({_ORDERS[order]})"
     return f"In {counted(group.size, 'row')}, {group.column or 'the row'} {cause}"
 
 

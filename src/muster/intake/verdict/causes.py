@@ -28,11 +28,14 @@ NOT_BOOLEAN = "is neither yes nor no"
 OUTSIDE = "is outside the period"
 REPEATED = "repeats the key of an earlier row"
 WRONG_TOTAL = "is a total that does not match the rows"
+EXCEEDED_TOTAL = "is a total that does not match the rows, which come to more"
+EXACT_SUM = "is the exact sum of other rows, so could be either data or a total"
+BELOW_TOTAL = "stands below the total of all rows, and is not counted in it"
 DATA_OR_TOTAL = "could be either data or a total"
 INCOMPLETE_OR_TOTAL = "is incomplete, and may be a total"
 FOOTER = "has figures, but is neither data nor a total of the rows"
 
-NEVER_TOLERATED = (WRONG_TOTAL, DATA_OR_TOTAL)
+NEVER_TOLERATED = (WRONG_TOTAL, EXCEEDED_TOTAL, EXACT_SUM, DATA_OR_TOTAL)
 UNIT = r"\pL[\pL/²³]{0,11}"
 
 

@@ -24,7 +24,7 @@ _FOR_CLERK = {
     causes.SCIENTIFIC: _AS_TEXT,
     causes.CODE_AS_DATE: _AS_TEXT,
     causes.NOT_NUMBER: "Write it in digits.",
-    causes.HAS_UNIT: "Write the number alone.",
+    causes.HAS_UNIT: "Write the number alone, converted if its column has another unit.",
     causes.TOO_LARGE: "A decimal may have 12 digits before its mark, and an integer 18.",
     causes.TOO_PRECISE: "Round it, if it is meant to be rounded.",
     causes.PERCENTAGE: "Write what it comes to, as a plain number.",
@@ -38,6 +38,9 @@ _FOR_CLERK = {
     causes.OUTSIDE: "Export this period alone, or name the file for the period of its rows.",
     causes.REPEATED: "Remove one of the rows.",
     causes.WRONG_TOTAL: "Rows may be missing. Export the file again, or correct or remove the total.",
+    causes.EXCEEDED_TOTAL: "Some rows may be subtotals, or be there twice. Export the file without them.",
+    causes.EXACT_SUM: "If it is a total, export the file without totals, or label every one of them Total.",
+    causes.BELOW_TOTAL: "If it is data, move it above the total and correct that. If not, remove it.",
     causes.DATA_OR_TOTAL: "If it is a total, remove it. If it is data, give it a name that says so.",
     causes.INCOMPLETE_OR_TOTAL: "If it is a total, remove it or label it Total. If it is data, complete it.",
     causes.FOOTER: "Remove the line.",
@@ -58,6 +61,10 @@ class Group(NamedTuple):
     first: list[Problem]
 
 
+def names_a_zone(value: str | None) -> bool:
+    return bool(re.search(r":\d\d(?: ?[AP]M)? [A-Z]{3,4}$", value or ""))
+
+
 def for_clerk(group: Group) -> str:
     return _FOR_CLERK.get(group.cause, "Correct it.")
 
@@ -75,14 +82,22 @@ def for_engineer(group: Group, scan: Scan, counts: Counts, heads_table: bool) ->
             return 'To take only the rows of the period from such files, set `outside_period` to "skip".'
         case causes.REPEATED:
             return "If such rows are different records, change the feed's `key`."
-        case causes.FOOTER:
-            words = re.sub(r'["\\]', "?", re.split(r" \| |\d", value)[0].strip()[:40])
-            return f'To leave such lines out, set `ignore_rows = ["{words}*"]`.'
+        case causes.FOOTER | causes.BELOW_TOTAL if patterns := _patterns_for(group):
+            return f"To leave such lines out, set `ignore_rows = [{patterns}]`."
+        case causes.EXACT_SUM:
+            return "Only if such a row is data, list one of its labels in the feed's `keep_rows`."
         case causes.DATA_OR_TOTAL if any(map(mentions_total, value.split(" | "))):
             return "Only if that label is a real name, such as a customer's, list it in the feed's `keep_rows`."
         case causes.WRONG_TOTAL:
             return "If the line is not meant as a total of these rows, list how it starts in `ignore_rows`."
     return ""
+
+
+def _patterns_for(group: Group) -> str:
+    """Return patterns for the words that these lines start with, as TOML."""
+    starts = (re.split(r" \| |\d", problem.value or "")[0].strip()[:40] for problem in group.first)
+    words = [re.sub(r'["\\]', "?", start) for start in dict.fromkeys(starts) if start]
+    return ", ".join(f'"{start}*"' for start in words[:4])
 
 
 def _for_column(group: Group, name: str, value: str, scan: Scan, heads_table: bool) -> str:
@@ -101,7 +116,7 @@ def _for_column(group: Group, name: str, value: str, scan: Scan, heads_table: bo
             return null_if
         case causes.NOT_DATE | causes.NOT_TIMESTAMP if has_no_digit:
             return "" if name == scan.feed.dated_by else null_if
-        case causes.NOT_DATE | causes.NOT_TIMESTAMP:
+        case causes.NOT_DATE | causes.NOT_TIMESTAMP if not names_a_zone(value):
             return "If it is a date in another form, set the feed's `date_format`."
         case causes.HAS_UNIT if not column.unit:
             unit = re.sub(r"^[-+\d.,\s]+", "", value)

@@ -15,6 +15,7 @@ from muster.intake.verdict.scan import Block, Scan
 
 _FOOTER_ROWS = 200
 _ONE_NAME = r"[^\n]*\pL[^\n]*\s*"
+_AROUND_A_NAME = "(?i)^total(?: for| -|:)? +| +total$"
 _FOOTER = re.compile(
     r"\W*(?:(?:end|eof|ende|fin)\W*$|ende de[rs] |fin d[eu]l? |"
     r"end of (?:the )?(?:report|file|list|data|statement|export|table|document|page)|confidential\W*$|"
@@ -76,11 +77,17 @@ def _layout(scan: Scan) -> str:
 
 
 def _heads_section(scan: Scan) -> str:
-    """Return a SQL test for a row that has nothing but a name, in a first column that has no heading."""
-    if 0 not in scan.table.header.unread or scan.table.header.cells[0].strip():
+    """Return a SQL test for a row that has nothing but a name, in a first column that is not read.
+
+    If that column has a heading, the row could be a record that lacks the rest. Then a total must name it too.
+    """
+    if 0 not in scan.table.header.unread:
         return "false"
-    is_name = f"_fault IS NULL AND NOT {scan.is_valid} AND {cells.matches('_line', _ONE_NAME)}"
-    return f"({is_name} AND _ordinal < {scan.size - scan.table.records_per_row})"
+    is_name = f"_fault IS NULL AND {cells.matches('_line', _ONE_NAME)}"
+    if not scan.table.header.cells[0].strip():
+        return f"({is_name} AND NOT {scan.is_valid} AND _ordinal < {scan.size - scan.table.records_per_row})"
+    named = cells.replaced("trim(_cells[1])", _AROUND_A_NAME)
+    return f"({is_name} AND trim(_cells[1]) IN (SELECT {named} FROM {scan.marked} WHERE {named} <> trim(_cells[1])))"
 
 
 def _heads_group(scan: Scan) -> str:

@@ -12,8 +12,9 @@ from muster.intake.verdict import causes, left_out, not_data
 from muster.intake.verdict.row_numbers import with_row_numbers
 from muster.intake.verdict.scan import Scan
 from muster.intake.verdict.tolerance import enough_to_refuse
+from muster.intake.verdict.totals.blocks import sort_out
 from muster.intake.verdict.totals.figures import Fit
-from muster.intake.verdict.totals.walk import Sorted, sort_out
+from muster.intake.verdict.totals.walk import Sorted
 
 _PERIOD_LABELS = {
     "day": "outside_day",
@@ -43,9 +44,9 @@ def examine(scan: Scan) -> Findings:
     totals = " UNION ALL FROM ".join([integers(ordinal=found.totals), *found.routine])
     gone = f"(FROM {gone} UNION ALL SELECT ordinal, '{left_out.TOTAL}' FROM (FROM {totals}))"
     problems, is_clean, unlisted = f"({_NO_PROBLEMS})", "_aside IS NULL", 0
-    if scan.has_marked or found.doubtful:
+    if scan.has_marked or found.questioned:
         gone = stored(db, f"FROM {gone}")
-        questioned = integers(ordinal=[*found.wrong, *found.doubtful, *found.footers])
+        questioned = integers(ordinal=found.questioned)
         decided = f"(SELECT ordinal AS _ordinal FROM {gone} UNION ALL FROM {questioned})"
         data = stored(db, f"FROM {scan.marked} ANTI JOIN {decided} USING (_ordinal)")
         # A total may be of rows that have not been examined.
@@ -94,9 +95,15 @@ def _faults(scan: Scan, rows: str) -> str:
 def _questioned(scan: Scan, found: Sorted) -> list[str]:
     """Return SELECTs of the problems of the rows that are, or may be, totals."""
     selects = [_wrong_total(*one) for one in islice(found.wrong.items(), limits.PROBLEMS)]
+    later = list(found.wrong.items())[limits.PROBLEMS :]
     is_incomplete = f"_cells IS NOT NULL AND NOT {scan.is_valid}"
     for ordinals, cause in (
-        (list(found.wrong)[limits.PROBLEMS :], f"'{causes.WRONG_TOTAL}'"),
+        *(
+            ([ordinal for ordinal, fit in later if _cause_of_wrong(fit) == cause], f"'{cause}'")
+            for cause in (causes.WRONG_TOTAL, causes.EXCEEDED_TOTAL)
+        ),
+        (found.exact_sums, f"'{causes.EXACT_SUM}'"),
+        (found.below_total, f"'{causes.BELOW_TOTAL}'"),
         (found.doubtful, f"if({is_incomplete}, '{causes.INCOMPLETE_OR_TOTAL}', '{causes.DATA_OR_TOTAL}')"),
         (found.footers, f"'{causes.FOOTER}'"),
     ):
@@ -110,7 +117,13 @@ def _questioned(scan: Scan, found: Sorted) -> list[str]:
 def _wrong_total(ordinal: int, fit: Fit) -> str:
     figure, expected = fit.wrong[0]
     value, note = literal(figure.cell[:200].replace("\0", " ")), f"they add up to {expected.normalize():f}"
-    return f"SELECT {ordinal}, 0, '{figure.name}', {value}, '{causes.WRONG_TOTAL}', '{note}', NULL"
+    return f"SELECT {ordinal}, 0, '{figure.name}', {value}, '{_cause_of_wrong(fit)}', '{note}', NULL"
+
+
+def _cause_of_wrong(fit: Fit) -> str:
+    """Rows that come to half as much again as their total may have subtotals among them."""
+    figure, expected = fit.wrong[0]
+    return causes.EXCEEDED_TOTAL if abs(expected) * 2 > abs(figure.value) * 3 else causes.WRONG_TOTAL
 
 
 def _bad_cells(scan: Scan, rows: str) -> list[str]:

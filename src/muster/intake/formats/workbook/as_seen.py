@@ -24,6 +24,7 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
     numbers = {at for at, column in columns.items() if column.is_number} | set(header.dates)
     valued = [*header.positions.items(), *((feed.across.value, at) for at in header.dates if feed.across)]
     amounts = numbers - {at for name, at in valued if feed.columns[name].takes_percentages(name)}
+    credits = {at: feed.columns[name].credit for name, at in valued}
     dates = [at for at, column in columns.items() if column.is_dated]
 
     def body() -> Iterator[tuple[int, list[str]]]:
@@ -53,6 +54,8 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
             elif at in amounts and style.is_percent and _STORED_NUMBER.fullmatch(cells[at]):
                 if share := Decimal(cells[at].removeprefix(TYPED)):
                     cells[at] = f"{TYPED}{share.scaleb(2):f} %"
+            elif at in numbers and style.side and _STORED_NUMBER.fullmatch(cells[at]):
+                cells[at] = _with_side(cells[at], style.side, credits[at])
             elif at in numbers and style.currency and _STORED_NUMBER.fullmatch(cells[at]):
                 cells[at] = f"{TYPED}{cells[at].removeprefix(TYPED)} {style.currency}"
         for at in labels:
@@ -67,6 +70,14 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
             elif at in carried and row <= carried[at][0]:
                 cells[at] = carried[at][1]
         yield RawRow(row, "", cells)
+
+
+def _with_side(cell: str, side: str, credit: str | None) -> str:
+    """Return a stored number with the sign that CR or DR gives it. Without `credit`, it is the text that is shown."""
+    number = Decimal(cell.removeprefix(TYPED))
+    if not credit:
+        return f"{number:.2f} {side}" if number else cell
+    return f"{TYPED}{-number if (side == 'CR') == (credit == 'negative') else number:f}"
 
 
 def _is_written_money(cell: str) -> bool:

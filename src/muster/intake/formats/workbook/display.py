@@ -18,6 +18,7 @@ class Style(NamedTuple):
     mask: Mask | None = None  # 17 is shown as 0017
     currency: str = ""
     is_percent: bool = False  # 0.05 is shown as 5%
+    side: str = ""  # CR or DR, if the format alone tells a credit from a debit
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Display:
 def style_of(number_format: str) -> Style | None:
     """Return what an Excel number format adds to a number, or None if it adds nothing."""
     is_percent = number_format == "Percent" or "%" in re.sub(rf"{_FIXED}|[_*].", "", number_format[:200])
-    style = Style(_mask(number_format), _currency(number_format[:200]), is_percent)
+    style = Style(_mask(number_format), _currency(number_format[:200]), is_percent, _side(number_format[:200]))
     return style if any(style) else None
 
 
@@ -55,6 +56,12 @@ def _mask(number_format: str) -> Mask | None:
         else:
             pieces[-1] += token[1:] if token[0] == "\\" else token.strip('"')
     return tuple(pieces) if len(pieces) > 1 and pieces != ["", ""] else None
+
+
+def _side(number_format: str) -> str:
+    """Return the word of a format such as 0.00" Cr". One with another part for negatives only shows the sign."""
+    found = re.search(r"(?i)(?<![a-z])(?:CR|DR)(?![a-z])", re.sub(r'["\\]', "", number_format))
+    return found[0].upper() if found and ";" not in number_format else ""
 
 
 def _currency(number_format: str) -> str:

@@ -1,5 +1,6 @@
 """Chooses the sheets that hold a feed's table, and stages their rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from muster.intake.formats.workbook.sheet import Sheet
 from muster.intake.wording import refused
 
 EVERY_SHEET = "*"
+_SUMMARY = re.compile(r"(?i)^(?:(?:grand )?totals?|summary|all|consolidated|combined|ytd|gesamt|summe)\W*\d*$")
 
 
 def stage_sheets(sheets: list[Sheet], feed: Feed, target: Path) -> Staged:
@@ -45,6 +47,11 @@ def _choose(sheets: list[Sheet], feed: Feed) -> list[tuple[Sheet, Header]]:
         )
     if feed.sheet == EVERY_SHEET:
         _refuse_near_misses([sheet for sheet in wanted if all(sheet is not one for one, _ in found)], feed)
+        if len(found) > 1 and (summaries := [sheet for sheet, _ in found if _SUMMARY.search(sheet.name)]):
+            raise refused(
+                f"The sheet {_names(summaries)} may add up the others, so that rows would count twice. "
+                "If so, remove or hide it. If it has rows of its own, rename it."
+            )
     return found
 
 

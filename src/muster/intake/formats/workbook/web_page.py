@@ -7,6 +7,7 @@ from pathlib import Path
 from muster.errors import MusterError
 from muster.intake import limits
 from muster.intake.formats.decode import as_utf8
+from muster.intake.formats.staging import TYPED
 from muster.intake.formats.workbook.grid import Grid
 from muster.intake.formats.workbook.sheet import Sheet
 from muster.intake.wording import SAVE_AS
@@ -42,6 +43,7 @@ class _Tables(HTMLParser):
         self._skipped = ""  # the open element whose content is not the cell's text
         self._cell: list[str] | None = None
         self._spans = (1, 1)
+        self._number = ""  # in a page that Excel has saved, what the cell holds
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in ("table", "tr", "td", "th"):
@@ -56,6 +58,7 @@ class _Tables(HTMLParser):
             if tag != "tr":
                 given = dict(attrs)
                 self._cell, self._spans = [], (_span(given.get("colspan")), _span(given.get("rowspan")))
+                self._number = given.get("x:num") or ""
         elif tag in _NOT_TEXT:
             self._skipped = tag
         elif tag in _BREAKS and self._cell is not None:
@@ -79,8 +82,20 @@ class _Tables(HTMLParser):
 
     def _end_cell(self) -> None:
         if self._cell is not None:
-            self.grid.add("".join(self._cell).strip(), *self._spans)
+            self.grid.add(_unrounded("".join(self._cell).strip(), self._number), *self._spans)
         self._cell, self._skipped = None, ""
+
+
+def _unrounded(shown: str, number: str) -> str:
+    """Return the number that a cell holds, if it shows fewer of its places."""
+    amount = re.fullmatch(r"[-(]*([$€£¥]?)[-( ]*[\d.,'\xa0 ]+([$€£¥]?)\)?", shown)
+    if not amount or not re.fullmatch(r"-?\d+\.\d+(?:E-\d+)?", number) or _digits(shown) == _digits(number):
+        return shown
+    return f"{TYPED}{number.lower()} {amount[1] or amount[2]}".rstrip()
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text).strip("0")
 
 
 def _span(value: str | None) -> int:

@@ -23,7 +23,7 @@ def inspect(path: Path, sheet: str, has_written_money: Callable[[], bool]) -> Di
         styles, member = _styles(archive), _member(archive, book, sheet)
         currencies = {style.currency for style in styles.values()} - {""}
         if len(currencies) == 1 and not has_written_money():  # then there is none that it could be mixed with
-            styles = {index: style for index, style in styles.items() if style.mask or style.is_percent}
+            styles = {index: style for index, style in styles.items() if any(style._replace(currency=""))}
         if styles or _may_have_formulas(archive, member):  # most sheets are spared a second parse
             cells = _Cells(display, styles)
             with archive.open(member) as xml:

@@ -1,1 +1,5 @@
-"""Tells totals from data. walk.py goes down the table, evidence.py weighs a row, and rules.py decides it."""
+"""Tells totals from data.
+
+blocks.py has walk.py go down the table. evidence.py weighs each row that could be a total, and rules.py decides it.
+unmarked.py then looks among the rest.
+"""

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from muster.engine import identifier, literal
+from muster.engine import literal
 from muster.intake.relations import stored
 from muster.intake.types import cells, labels
 from muster.intake.types.rows import Aside
 from muster.intake.verdict.scan import Block, Scan
+from muster.intake.verdict.totals.edges import LAST_ROWS, CleanRow
 from muster.intake.verdict.totals.kinds import is_filler
 
 _TRIAL_ROWS = 1000
-_LAST_ROWS = 200
 
 
 class Names(NamedTuple):
@@ -22,14 +22,16 @@ class Names(NamedTuple):
     start: int = 0
 
 
-def find_candidates(scan: Scan, block: Block, not_data: str, names: Names) -> str | None:
-    """Return a table of the block's candidates, or None if there can be none."""
+def find_candidates(
+    scan: Scan, block: Block, not_data: str, names: Names, ending: Sequence[CleanRow] = ()
+) -> str | None:
+    """Return a table of the block's candidates, or None if there can be none. `ending` has its last clean rows."""
     counts = is_counted(not_data)
     selects = [f"FROM {scan.marked} WHERE {block.holds()} AND {counts} AND ({_could_be_total(scan)})"]
     if names.labels:
-        selects[0] += f" AND NOT ({_has_only(names, scan)} AND NOT {block.holds(last=_LAST_ROWS)})"
+        selects[0] += f" AND NOT ({_has_only(names, scan)} AND NOT {block.holds(last=LAST_ROWS)})"
     selects = selects if scan.has_marked else []
-    if (last := _last_row_if_bare(scan, block, counts)) is not None:
+    if (last := _last_row_if_bare(scan, ending)) is not None:
         selects = [
             *(f"{select} AND _ordinal <> {last}" for select in selects),
             f"FROM {scan.with_cells(f'_ordinal = {last}', f'SELECT {last}, {last}')}",
@@ -74,24 +76,17 @@ def _could_be_total(scan: Scan) -> str:
     return f"{labels.mentions_total(scan.line)} OR NOT {scan.has_date} AND {scan.has_figure} AND {lacks}"
 
 
-def _last_row_if_bare(scan: Scan, block: Block, counts: str) -> int | None:
+def _last_row_if_bare(scan: Scan, ending: Sequence[CleanRow]) -> int | None:
     """Return the ordinal of the last row if it lacks a label of the row before it, and has none of its own.
 
     Such rows are too common to look at all of them. But in a file whose subtotals look so, the last row is one.
     """
-    names = [name for name, column in scan.columns.items() if not column.is_number]
-    if not names or len(names) == len(scan.columns):
+    if len(ending) < 2 or not ending[-1].described:
         return None
-    ending = f"""SELECT _ordinal, {", ".join(map(identifier, names))} FROM {scan.rows}
-                 WHERE {block.holds(last=_LAST_ROWS)} AND {counts} AND _aside IS NULL"""
-    ending = scan.pieces.gathered(ending, block.ends(last=_LAST_ROWS))
-    rows = scan.db.execute(f"FROM {ending} ORDER BY _ordinal DESC LIMIT 2").fetchall()
-    if len(rows) < 2:
-        return None
-    (ordinal, *last), (_, *before) = rows
-    changed = [(name, value) for name, value, other in zip(names, last, before, strict=True) if value != other]
+    before, last = ending[-2:]
+    changed = [(name, value) for name, value in last.described.items() if value != before.described[name]]
     own_labels = [value for name, value in changed if value is not None and scan.columns[name].is_label]
     if own_labels:
-        return int(ordinal) if all(map(is_filler, own_labels)) else None  # such as "All regions"
+        return last.ordinal if all(map(is_filler, own_labels)) else None  # such as "All regions"
     is_carried = not changed and labels.is_all_filled_down(scan.table.header, scan.feed)
-    return int(ordinal) if is_carried or any(value is None for _, value in changed) else None
+    return last.ordinal if is_carried or any(value is None for _, value in changed) else None

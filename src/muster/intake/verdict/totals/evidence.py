@@ -1,7 +1,6 @@
 """What the labels and dates of a row that could be a total say about it."""
 
 import re
-from fnmatch import fnmatchcase
 
 from muster.intake.verdict.scan import Scan
 from muster.intake.verdict.totals import kinds
@@ -35,10 +34,7 @@ class Row:
     @property
     def is_kept(self) -> bool:
         """Whether `keep_rows` says that its labels are names."""
-        patterns = [pattern.strip().lower().replace("[", "[[]") for pattern in self._scan.feed.keep_rows]
-        return bool(patterns and self._mentions) and all(
-            any(fnmatchcase(label.lower(), pattern) for pattern in patterns) for label in self._mentions
-        )
+        return bool(self._mentions) and all(kinds.is_kept(label, self._scan.feed.keep_rows) for label in self._mentions)
 
     @property
     def lacking(self) -> list[str]:

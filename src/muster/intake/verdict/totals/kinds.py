@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import IntEnum, auto
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from muster.intake.months import MONTHS
@@ -15,9 +16,11 @@ class Kind(IntEnum):
     TOTAL = auto()  # "Total", "Order total", "Total March", or "North Total" under rows of North
     AVERAGE = auto()
     STATISTIC = auto()  # "Count", "Maximum"
-    BALANCE = auto()  # "Closing balance"
+    BALANCE = auto()  # "Closing balance", "Brought forward"
+    DIFFERENCE = auto()  # "Net profit"
     ENDING = auto()  # "Colgate Total", which may well be a name
     MENTION = auto()  # "Total Fitness", likewise
+    LOOSE = auto()  # "East Result", likewise
     NONE = auto()
 
 
@@ -59,7 +62,26 @@ def kind_of(label: str, context: Iterable[str | None]) -> Kind:
 def is_filler(cell: str) -> bool:
     """Say whether a cell of a total's row, such as "All stores", "-" or "3 items", names nothing in particular."""
     words = _words(cell)
-    return mentions_total(cell) or not words or (not all(map(str.isdigit, words)) and not _without_qualifiers(cell))
+    is_general = not all(map(str.isdigit, words)) and not _without_qualifiers(cell)
+    return mentions_total(cell) or words in ([], ["null"]) or is_general
+
+
+def is_kept(label: str, keep_rows: Iterable[str]) -> bool:
+    """Say whether a label fits one of these patterns, which say that it is a name."""
+    return any(fnmatchcase(label.lower(), pattern.strip().lower().replace("[", "[[]")) for pattern in keep_rows)
+
+
+def could_be_a_name(label: str) -> bool:
+    """Say whether a label has other words than a total's, as "Colgate Total" has even under rows of Colgate."""
+    return bool(_split(label)[1]) and not is_never_a_name(label) and not _NAMES_ITS_GROUP.match(label)
+
+
+def is_of_everything(label: str) -> bool:
+    return bool(re.fullmatch(r"(?i)\W*(?:(?:grand )?totals?|gesamt(?:summe|ergebnis)?)\W*", label))
+
+
+def is_opening(label: str) -> bool:
+    return bool(re.search(labels.OPENING, label.lower()))
 
 
 @lru_cache(1024)
@@ -81,6 +103,10 @@ def _split(label: str) -> tuple[Kind, tuple[str, ...]]:
         return Kind.BALANCE, _without_qualifiers(re.sub(labels.BALANCE, " month ", text))
     if re.fullmatch(rf"(?:{labels.STATISTIC}):?", text):
         return Kind.STATISTIC, ()
+    if re.fullmatch(rf"(?:{labels.DIFFERENCE}):?", text):
+        return Kind.DIFFERENCE, ()
+    if re.search(rf"(?:{labels.LOOSE_TOTAL})[.:]?$", text) and not _SUMMARY_WORD.search(text):
+        return Kind.LOOSE, ()
     is_average = any(found[1] for found in _SUMMARY_WORD.finditer(text))
     return Kind.AVERAGE if is_average else Kind.TOTAL, _without_qualifiers(_SUMMARY_WORD.sub(" ", text))
 

@@ -31,6 +31,8 @@ class Evidence(NamedTuple):
     is_habit: bool  # other rows of its kind in the file add up
     has_precedent: bool  # an earlier row like it was data
     follows_total: bool
+    could_be_a_name: bool  # its label has more words than a total's
+    is_misplaced_opening: bool  # it says "Opening balance", and comes straight after a row of data
 
     @property
     def sums_several(self) -> bool:
@@ -48,8 +50,12 @@ def decide(row: Evidence) -> Outcome:
         outcome = _with_identity(row)
     elif row.kind in (Kind.ENDING, Kind.MENTION):
         outcome = _mentioned(row)
+    elif row.kind is Kind.LOOSE:
+        outcome = _loosely_worded(row)
     elif row.kind is Kind.BALANCE:
-        outcome = Outcome.TOTAL if row.is_valid else Outcome.FOOTER
+        outcome = _balance(row)
+    elif row.kind is Kind.DIFFERENCE:
+        outcome = Outcome.TOTAL if row.follows_total and row.fit.adds_up else _doubtful_if(row.follows_total)
     elif row.kind is Kind.STATISTIC:
         outcome = Outcome.TOTAL if row.at_end and row.follows_total else _doubtful_if(row.at_end and row.sums_several)
     else:
@@ -61,6 +67,12 @@ def _doubtful_if(condition: bool) -> Outcome:
     return Outcome.DOUBTFUL if condition else Outcome.DATA
 
 
+def _balance(row: Evidence) -> Outcome:
+    if not row.is_valid:
+        return Outcome.FOOTER
+    return Outcome.DOUBTFUL if row.is_misplaced_opening else Outcome.TOTAL
+
+
 def _labelled(row: Evidence) -> Outcome:
     """Decide a row whose label plainly says total or average."""
     if not row.is_valid:
@@ -68,13 +80,21 @@ def _labelled(row: Evidence) -> Outcome:
     if not row.has_figures:
         return _doubtful_if(row.at_end and not row.has_precedent)
     if row.fit.adds_up:
-        is_sure = row.at_end or row.is_habit or row.fit.telling > 1 or (row.kind is Kind.TOTAL and row.fit.rows > 1)
-        return Outcome.TOTAL if is_sure else Outcome.DOUBTFUL
+        return Outcome.TOTAL if _is_sure(row) else Outcome.DOUBTFUL
     if row.has_precedent:
         return Outcome.DATA
     if row.kind is Kind.AVERAGE:  # which is also a grade
         return _doubtful_if(row.at_end or row.is_habit or row.lacks_value)
     return Outcome.WRONG if row.fit.wrong and (row.at_end or row.is_habit) else Outcome.DOUBTFUL
+
+
+def _is_sure(row: Evidence) -> bool:
+    """Say whether a plain label on a row that adds up leaves no doubt. One row, or the mean of a few, may be chance."""
+    if row.is_habit or (row.fit.telling > 1 and (row.fit.rows > 1 or not row.could_be_a_name)):
+        return True
+    if row.kind is Kind.AVERAGE:
+        return row.at_end and (row.follows_total or row.lacks_value or row.fit.rows > 2)
+    return row.at_end or row.fit.rows > 1
 
 
 def _with_identity(row: Evidence) -> Outcome:
@@ -84,7 +104,7 @@ def _with_identity(row: Evidence) -> Outcome:
         return Outcome.TOTAL if is_plain else Outcome.DOUBTFUL
     if is_plain and row.is_habit and row.fit.adds_up and row.fit.rows > 1:
         return Outcome.TOTAL
-    if row.has_precedent:
+    if row.has_precedent or (row.kind is Kind.AVERAGE and not row.at_end):  # a grade, which is often near the mean
         return Outcome.DATA
     return _doubtful_if(row.sums_several or (row.at_end and is_plain and row.is_large and not row.is_valid))
 
@@ -102,6 +122,13 @@ def _mentioned(row: Evidence) -> Outcome:
     if row.sums_several:
         return Outcome.TOTAL if row.at_end and (row.fit.rows > 2 or row.lacks_value) else Outcome.DOUBTFUL
     return _doubtful_if(row.is_habit or (row.at_end and (row.is_large or (row.lacks_value and row.has_figures))))
+
+
+def _loosely_worded(row: Evidence) -> Outcome:
+    """Decide a row such as "East Result". It is a name if it does not add up, and asked about if it repeats one row."""
+    if (outcome := _mentioned(row)) is not Outcome.DATA:
+        return outcome
+    return _doubtful_if(row.fit.adds_up and row.fit.telling > 0 and not row.has_precedent)
 
 
 def _unlabelled(row: Evidence) -> Outcome:

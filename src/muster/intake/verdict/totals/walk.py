@@ -2,14 +2,14 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import reduce
-from itertools import pairwise
+from itertools import combinations, pairwise
 
-from muster.intake.relations import stored
-from muster.intake.verdict.scan import Block, Scan
-from muster.intake.verdict.totals import routine
-from muster.intake.verdict.totals.candidates import Names, end_of_trial, find_candidates, without_digits
+from muster.intake.verdict.scan import Scan
+from muster.intake.verdict.totals import kinds
+from muster.intake.verdict.totals.candidates import without_digits
 from muster.intake.verdict.totals.evidence import Row
 from muster.intake.verdict.totals.figures import Figures, Fit
 from muster.intake.verdict.totals.kinds import Kind
@@ -20,14 +20,12 @@ from muster.intake.verdict.totals.sums import (
     Sums,
     Terms,
     Values,
-    gather,
     minus,
     plus,
     stretches,
 )
 
-_LOOK_BACK = 8  # totals, of each level, at which the rows of a later one may begin
-_PROOF = 20  # rows of data, that show a label to be a name
+LOOK_BACK = 8  # totals, of each level, at which the rows of a later one may begin
 
 
 @dataclass
@@ -39,86 +37,18 @@ class Sorted:
     wrong: dict[int, Fit] = field(default_factory=dict)
     doubtful: list[int] = field(default_factory=list)
     footers: list[int] = field(default_factory=list)
+    exact_sums: list[int] = field(default_factory=list)  # they read as data, and add up other rows
+    below_total: list[int] = field(default_factory=list)
     refusing: list[int] = field(default_factory=list)  # those of them, in one block, that no feed tolerates
+    total_of_all: int | None = None  # in one block, the last total if it says that it is of all rows, and is
+
+    @property
+    def questioned(self) -> list[int]:
+        """The rows that are bad."""
+        return [*self.wrong, *self.doubtful, *self.footers, *self.exact_sums, *self.below_total]
 
 
-def sort_out(scan: Scan, not_data: str) -> Sorted:
-    """Decide every row that could be a total. The rows of the relation `not_data` count for nothing."""
-    terms, found = Terms([name for name, column in scan.columns.items() if column.is_number]), Sorted()
-    for block in scan.blocks:
-        if candidates := find_candidates(scan, block, not_data, _names(scan, block, not_data, terms)):
-            own = _sort_block(scan, block, candidates, not_data, terms)
-            found.totals += own.totals
-            found.routine += own.routine
-            found.wrong |= own.wrong
-            found.doubtful += own.doubtful
-            found.footers += own.footers
-    return found
-
-
-def _sort_block(scan: Scan, block: Block, candidates: str, not_data: str, terms: Terms) -> Sorted:
-    stop = routine.end_of_trial(scan, block, candidates)
-    if stop and (found := _sort_by_trial(scan, block, candidates, not_data, terms, stop)):
-        return found
-    walk = _walk(scan, terms, gather(scan, block, candidates, not_data, terms))
-    return walk.found if walk else Sorted()
-
-
-def _sort_by_trial(scan: Scan, block: Block, candidates: str, not_data: str, terms: Terms, stop: int) -> Sorted | None:
-    """Walk the candidates before `stop`. If they show which of the later ones need no weighing, walk only the rest."""
-    tried = f"(FROM {candidates} WHERE _ordinal < {stop})"
-    if not (trial := _walk(scan, terms, gather(scan, block._replace(stop=stop), tried, not_data, terms))):
-        return None
-
-    def walk_without(settled: str, totals: Set[int] = frozenset()) -> Sorted:
-        others = stored(scan.db, f"FROM {candidates} WHERE _ordinal NOT IN (FROM {settled})")
-        gathered = gather(scan, block, others, f"(SELECT ordinal FROM {not_data} UNION ALL FROM {settled})", terms)
-        walk = _walk(scan, terms, gathered, trial.habits_seen(), totals)
-        return walk.found if walk else Sorted()
-
-    if looks := routine.proven_looks(scan, tried, trial.found.refusing):
-        alike = routine.later_alike(scan, candidates, looks, stop)
-        # Beside all the rows, and not only the trial's, the first may yet add up. If not, the verdict is certain.
-        if routine.proven_looks(scan, tried, (found := walk_without(alike)).refusing):
-            found.doubtful += [ordinal for (ordinal,) in scan.db.execute(f"FROM {alike}").fetchall()]
-            return found
-    elif looks := routine.proven_looks(scan, tried, [*trial.found.totals, *trial.found.wrong]):
-        totals, landmarks = routine.settle(scan, block, candidates, not_data, terms, looks, _LOOK_BACK)
-        return replace(walk_without(totals, landmarks), routine=[totals])
-    return None
-
-
-def _walk(
-    scan: Scan, terms: Terms, gathered: str | None, habits: Set[Kind] = frozenset(), totals: Set[int] = frozenset()
-) -> "_Walk | None":
-    """Walk the candidates, given any `habits` and `totals` that are known already."""
-    if not gathered:
-        return None
-    walk = _Walk(scan, terms, gathered, habits, totals)
-    if (walk.habits_seen() - habits) & walk.unsettled:  # what the file does elsewhere may settle those rows
-        walk = _Walk(scan, terms, gathered, habits | walk.habits_seen(), totals)
-    return walk
-
-
-def _names(scan: Scan, block: Block, not_data: str, terms: Terms) -> Names:
-    """Try the start of a block that has very many candidates, and return the labels that were only ever data there.
-
-    A supplier called Total Energies may be in a million rows, and weighing each of them would take minutes.
-    """
-    if not (stop := end_of_trial(scan, block)):
-        return Names()
-    start = block._replace(stop=stop)
-    candidates = find_candidates(scan, start, not_data, Names())
-    if not candidates or not (gathered := gather(scan, start, candidates, not_data, terms)):
-        return Names()
-    walk = _Walk(scan, terms, gathered, habits=set(), totals=set())
-    proven = [
-        label for label, count in walk.as_data.items() if label and count >= _PROOF and label not in walk.set_apart
-    ]
-    return Names(proven, stop)
-
-
-class _Walk:
+class Walk:
     """One pass over the candidates of a block, in order. Each takes the same time, however many came before it."""
 
     def __init__(self, scan: Scan, terms: Terms, gathered: str, habits: Set[Kind], totals: Set[int]) -> None:
@@ -128,8 +58,10 @@ class _Walk:
         self._seen, self._added_up, self._summed_several = Counter[Kind](), Counter[Kind](), Counter[Kind]()
         self._precedents: set[str] = set()  # the labels of candidates that were data, and '' for a bare one
         self._running = terms.zero  # of the rows of data so far
-        self._starts: deque[Sums] = deque(maxlen=_LOOK_BACK)  # what that was at each of the last totals
-        self._higher_starts: deque[Sums] = deque(maxlen=_LOOK_BACK)  # and at the last totals of totals
+        self._starts: deque[Sums] = deque(maxlen=LOOK_BACK)  # what that was at each of the last totals
+        self._higher_starts: deque[Sums] = deque(maxlen=LOOK_BACK)  # and at the last totals of totals
+        self._last_totals: deque[Sums] = deque(maxlen=3)  # their own figures
+        self._opening: Sums | None = None  # the figures of the last opening balance
         self._first: Values | None = None
         self._previous: Values | None = None
         self._everything = terms.zero  # of all the rows that are no candidates, if a candidate stands above them
@@ -172,6 +104,7 @@ class _Walk:
                 self.set_apart.add(without_digits(row.label))
             if outcome is Outcome.WRONG or (outcome is Outcome.DOUBTFUL and candidate.is_valid):
                 self.found.refusing.append(candidate.ordinal)
+            self._remember(row, evidence)
             self._set_apart(candidate.ordinal, outcome, evidence.fit)
         elif adds_up:  # it may yet prove to be the total of a single row, so a later total may start after it
             self._running = plus(self._running, self._terms.of_row(candidate.values))
@@ -185,6 +118,18 @@ class _Walk:
         self.as_data[without_digits(row.label)] += 1
         if is_precedent:
             self._precedents.add(row.label)
+
+    def _remember(self, row: Row, evidence: Evidence) -> None:
+        """Keep what later rows may be measured against, of a row that is not data."""
+        figures = self._terms.of_row(row.candidate.values)
+        if row.kind is not Kind.BALANCE:
+            self._last_totals.append(figures)
+        elif kinds.is_opening(row.label):
+            self._opening = figures
+        if kinds.is_of_everything(row.label) and evidence.sums_several and evidence.fit.rows == self._running[0]:
+            self.found.total_of_all = row.candidate.ordinal
+        elif not evidence.follows_total:
+            self.found.total_of_all = None
 
     def _set_apart(self, ordinal: int, outcome: Outcome, fit: Fit) -> None:
         if outcome is Outcome.WRONG:
@@ -222,10 +167,15 @@ class _Walk:
             is_habit=is_habit,
             has_precedent=row.label in self._precedents and not is_habit,
             follows_total=self._is_at(self._starts),
+            could_be_a_name=kinds.could_be_a_name(row.label),
+            is_misplaced_opening=kinds.is_opening(row.label) and bool(above.last and below.first),
         )
 
     def _spans(self, row: Row, above: Stretch, below: Stretch) -> Iterator[Sums]:
         """Yield the sums of the rows that a total could be of, the likeliest first."""
+        if row.kind is Kind.DIFFERENCE:
+            for one, other in combinations(self._last_totals, 2):
+                yield from ((Decimal(2), *combine(one, other)[1:]) for combine in (minus, plus))
         running, starts, at_end = self._running, list(reversed(self._starts)), row.candidate.at_end
         nearest = [minus(running, start) for start in starts[:1]]
         yield from [running, *nearest] if at_end and not above.first else [*nearest, running]
@@ -237,5 +187,7 @@ class _Walk:
             yield above.group
         if is_plain:
             yield from (below.sums, row.candidate.margin)
+            if self._opening and nearest:
+                yield plus(nearest[0], self._opening)
             if not running[0]:
                 yield self._everything

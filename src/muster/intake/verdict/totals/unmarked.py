@@ -1,0 +1,112 @@
+"""Finds rows that read as data, and yet are most likely totals. As nothing says so, they refuse the file.
+
+They are known by figures that are exact sums, with more digits than chance would match.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
+
+from muster.engine import identifier
+from muster.intake.relations import integers
+from muster.intake.verdict.scan import Block, Scan
+from muster.intake.verdict.totals.edges import CleanRow, Edges
+from muster.intake.verdict.totals.kinds import is_filler, is_kept
+
+_DIGITS_OF_SUBTOTALS = 2.5  # that two or more must match between them
+_DIGITS_OF_A_NAMED_ROW = 3.5
+_MOST_BELOW_A_TOTAL = 10  # more rows than this are a section of their own
+
+
+class _Sums(dict[str, Decimal]):
+    """The sum of each column."""
+
+    def __missing__(self, name: str) -> Decimal:
+        return Decimal(0)
+
+    def add(self, figures: Mapping[str, Decimal]) -> None:
+        for name, value in figures.items():
+            self[name] += value
+
+    def are_those_of(self, row: CleanRow) -> bool:
+        return bool(row.figures) and all(value == self[name] for name, value in row.figures.items())
+
+
+def subtotals(scan: Scan, edges: Edges) -> list[int]:
+    """Return rows that have no label of their own, and each add up a group: that above them, or else that below."""
+    return _closing_groups(scan, edges.first) or _closing_groups(scan, edges.last[::-1])
+
+
+def _closing_groups(scan: Scan, rows: Sequence[CleanRow]) -> list[int]:
+    """Return the rows that add up those since the one before, if most rows are in such groups."""
+    found, digits, closed = list[int](), list[float](), 0
+    group, sums, sums_of_all = list[CleanRow](), _Sums(), _Sums()
+    for at, row in enumerate(rows):
+        is_sum = (sums if group else sums_of_all).are_those_of(row)  # after a subtotal may come the total of all
+        if at and is_sum and not _own_labels(row, rows[at - 1]) and not _is_kept(scan, row):
+            found.append(row.ordinal)
+            digits += [_digits_matched(row, group)] if len(group) > 1 else []
+            sums_of_all.add(sums)
+            group, sums, closed = [], _Sums(), at + 1
+        else:
+            group.append(row)
+            sums.add(row.figures)
+    is_a_habit = len(digits) > 1 and sum(digits) >= _DIGITS_OF_SUBTOTALS and closed * 2 > len(rows)
+    return found if is_a_habit else []
+
+
+def grand_total(scan: Scan, block: Block, edges: Edges, counts: str, totals: Collection[int]) -> list[int]:
+    """Return the last row if it adds up all the others, under a word that is not known. `totals` are left out."""
+    rows = [row for row in edges.last if row.ordinal not in totals]
+    if len(rows) < 4 or rows[-1].ordinal < max(totals, default=0):
+        return []
+    *above, last = rows
+    sums = _Sums()
+    for row in above:
+        sums.add(row.figures)
+    if any(abs(value) < abs(sums[name]) for name, value in last.figures.items()):
+        return []  # as nearly always, which spares reading every row again
+    is_record = len([name for name in _own_labels(last, above[-1]) if scan.columns[name].is_label]) > 1
+    if is_record or _is_kept(scan, last) or _digits_matched(last, above) < _DIGITS_OF_A_NAMED_ROW:
+        return []
+    if edges.is_whole:
+        return [last.ordinal] if sums.are_those_of(last) else []
+    added = ", ".join(f"sum({identifier(name)}) AS {identifier(name)}" for name in last.figures)
+    others = (
+        f"{block.holds()} AND {counts} AND _aside IS NULL AND _ordinal NOT IN {integers(at=[*totals, last.ordinal])}"
+    )
+    pieces = scan.pieces.gathered(f"SELECT {added} FROM {scan.rows} WHERE {others}", block.ends())
+    [found] = scan.db.execute(f"SELECT coalesce(sum(COLUMNS(*)), 0) FROM {pieces}").fetchall()
+    return [last.ordinal] if list(found) == list(last.figures.values()) else []
+
+
+def below_total(scan: Scan, edges: Edges, total: int, totals: Collection[int]) -> list[int]:
+    """Return the few rows under the `total` of all rows, if each has one label and no date, as "Variance,3" has."""
+    below = [row for row in edges.last if row.ordinal > total and row.ordinal not in totals]
+    filled = [[scan.columns[name] for name, value in row.described.items() if value] for row in below]
+    if len(below) > _MOST_BELOW_A_TOTAL or not all(len(own) == 1 and own[0].is_label for own in filled):
+        return []
+    return [row.ordinal for row in below if row.figures and not _is_kept(scan, row)]
+
+
+def _own_labels(row: CleanRow, before: CleanRow) -> list[str]:
+    """Return the columns in which a row has a label or date that names something else than the row before it does."""
+    return [
+        name
+        for name, value in row.described.items()
+        if value and value != before.described[name] and not is_filler(value)
+    ]
+
+
+def _is_kept(scan: Scan, row: CleanRow) -> bool:
+    return any(label and is_kept(label, scan.feed.keep_rows) for label in row.described.values())
+
+
+def _digits_matched(row: CleanRow, rows: Sequence[CleanRow]) -> float:
+    """Measure how unlikely a match is by chance. 24.68 after 12.34 and 12.34 is only 2 after 1 and 1."""
+    digits = 0.0
+    for name, value in row.figures.items():
+        terms = [int(term.scaleb(18)) for one in rows if (term := one.figures.get(name))]
+        if value and len(terms) > 1:
+            digits += max(0, math.log10(abs(int(value.scaleb(18))) / math.gcd(*terms)))
+    return digits
