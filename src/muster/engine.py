@@ -84,6 +84,17 @@ def room(*, confined: bool) -> Iterator[Room]:
             _vacant[kind].append(Room(engine, folder))
 
 
+def start_early() -> None:
+    """Start an engine on another core, so that it is ready by the time that the caller has imported the rest."""
+
+    def start() -> None:
+        engine, folder = _start(confined=False, one_thread=False)
+        engine.execute("SELECT 1")  # the first statement builds the parser
+        _vacant[False, False].append(Room(engine, folder))
+
+    threading.Thread(target=start).start()
+
+
 @contextmanager
 def one_thread_each() -> Iterator[None]:
     """Have each room's SQL run in its caller's thread. Where small work fills every core, more threads only cost."""

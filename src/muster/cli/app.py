@@ -104,10 +104,13 @@ def preview(paths: tuple[Path, ...], out: Path, feeds: Path | None) -> None:
 @takes_feeds
 def check(file: Path, as_json: bool, rows: bool, feeds: Path | None) -> None:
     """Say whether a file would be taken, and if not, why."""
-    from muster.cli import check
-
     if as_json and rows:
         raise UsageError("Choose one of --json and --rows.")
+    from muster import engine
+
+    engine.start_early()
+    from muster.cli import check
+
     sys.exit(check.run(file, feeds, as_json, rows))
 
 

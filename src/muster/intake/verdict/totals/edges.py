@@ -25,29 +25,24 @@ def edges_of(scan: Scan, block: Block, counts: str) -> Edges:
     """Read the rows at both ends that pass the SQL test `counts`. A table with no numbers has no use for them."""
     described = [name for name, column in scan.columns.items() if not column.is_number]
     numbers = [name for name, column in scan.columns.items() if column.is_number]
-    start = block._replace(stop=min(block.stop, block.start + FIRST_ROWS * block.step))
     if not numbers:
         return Edges([], [], False)
+    first_stop = min(block.stop, block.start + FIRST_ROWS * block.step)
+    last_start = block.stop - LAST_ROWS * block.step
+    parts = [block._replace(stop=first_stop)]
+    if first_stop < block.stop:  # each part starts in the block's lane, and the two do not overlap
+        parts.append(block._replace(start=max(first_stop, last_start + block.start % block.step)))
+
     values = ", ".join([*(f"{identifier(name)}::TEXT" for name in described), *map(identifier, numbers)])
-    ends = {start.holds(): start.ends()} | ({} if start == block else {block.holds(LAST_ROWS): block.ends(LAST_ROWS)})
-    selects = [
-        f"SELECT _ordinal, {values} FROM {scan.rows} WHERE {test} AND {counts} AND _aside IS NULL" for test in ends
-    ]
-    found = scan.db.execute(
-        f"FROM {scan.pieces.gathered(' UNION ALL '.join(selects), ' UNION ALL '.join(ends.values()))}"
-    )
-    rows = [
-        CleanRow(
-            ordinal,
-            dict(zip(described, own, strict=False)),
-            {
-                name: Decimal(value)
-                for name, value in zip(numbers, own[len(described) :], strict=True)
-                if value is not None
-            },
-        )
-        for ordinal, *own in sorted(set(found.fetchall()))
-    ]
-    first = [row for row in rows if row.ordinal < start.stop]
-    last = rows if start == block else [row for row in rows if row.ordinal >= block.stop - LAST_ROWS * block.step]
-    return Edges(first, last, start == block)
+    clean = f"SELECT _ordinal, {values} FROM {scan.rows} WHERE {counts} AND _aside IS NULL"
+    select = " UNION ALL ".join(f"{clean} AND {part.holds()}" for part in parts)
+    found = scan.pieces.gathered(select, " UNION ALL ".join(part.ends() for part in parts))
+    rows = []
+    for ordinal, *own in sorted(scan.db.execute(f"FROM {found}").fetchall()):
+        figures = zip(numbers, own[len(described) :], strict=True)
+        given = {name: Decimal(value) for name, value in figures if value is not None}
+        rows.append(CleanRow(ordinal, dict(zip(described, own, strict=False)), given))
+    if first_stop == block.stop:
+        return Edges(rows, rows, True)
+    first, last = [row for row in rows if row.ordinal < first_stop], [row for row in rows if row.ordinal >= last_start]
+    return Edges(first, last, False)
