@@ -22,6 +22,8 @@ from benchmarks.long_file import long_file
 from benchmarks.measure import Bench, rest, row, table, timed
 from benchmarks.portal import portal
 from benchmarks.spark import spark
+from benchmarks.tenfold_commands import tenfold_project, tenfold_stack
+from benchmarks.tenfold_files import tenfold_files
 from muster.emulator.stack import embedded_stack
 from muster.engine import connect, literal
 from muster.project.application import PACKAGE, Application
@@ -180,6 +182,9 @@ SECTIONS = {
         diff,
         digests,
         portal,
+        tenfold_files,
+        tenfold_project,
+        tenfold_stack,
         small,
         cold_starts,
         cost,

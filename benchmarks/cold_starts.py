@@ -18,7 +18,7 @@ def cold_starts(bench):
         for bytecode in (True, False):
             runs = [cold_import(project, function, bench.work / str(bytecode), bytecode) for _ in range(3)]
             seconds[name, bytecode] = median(run.seconds for run in runs)
-        if not {"duckdb", "numpy"} & set(runs[0].modules):
+        if not {"duckdb", "numpy"} & set(runs[0].modules) and name != "portal":
             coordinating.add(name)
 
     def spread(names, bytecode):
@@ -28,8 +28,9 @@ def cold_starts(bench):
     table("Importing", "As shipped", "Without bytecode")
     for what, names in (
         ("A function that only coordinates, and loads neither DuckDB nor NumPy", coordinating),
-        ("A data function", functions(project).keys() - coordinating),
+        ("A data function", functions(project).keys() - coordinating - {"portal"}),
     ):
         row(what, spread(names, True), spread(names, False))
+    row("The portal", *(f"{seconds['portal', bytecode]:.2f} s" for bytecode in (True, False)))
     totals = (sum(seconds[name, bytecode] for name in TO_THE_ANSWER) for bytecode in (True, False))
     row(f"The {len(TO_THE_ANSWER)} between an upload and its answer, together", *(f"{one:.2f} s" for one in totals))

@@ -72,6 +72,13 @@ def row(*cells):
     print("|", *(f"{cell} |".lstrip() for cell in cells), flush=True)
 
 
+def tenfold(heading, usual, larger):
+    """Print the seconds that each thing takes at its usual size, and at ten times that."""
+    table(heading, "Time", "At ten times the size")
+    for what, seconds in usual.items():
+        row(what, f"{seconds:.2f} s", f"{larger[what]:.2f} s")
+
+
 def rest(stack):
     """Wait until the subscribers have caught up too, as they would have between one team's upload and the next."""
     stack.quiet()

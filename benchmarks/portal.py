@@ -23,13 +23,17 @@ SEARCHES = {
 }
 
 
-def _first_and_warm(fetch, path):
+def first_and_warm(fetch, path):
     seconds = []
     for _ in range(6):
         started = time.perf_counter()
         assert fetch("GET", path).status_code == 200, path
         seconds.append(time.perf_counter() - started)
-    return f"{seconds[0] * 1000:,.0f} ms", f"{median(seconds[1:]) * 1000:,.0f} ms"
+    return seconds[0], median(seconds[1:])
+
+
+def _times(fetch, path):
+    return [f"{seconds * 1000:,.0f} ms" for seconds in first_and_warm(fetch, path)]
 
 
 def portal(bench):
@@ -41,7 +45,7 @@ def portal(bench):
         for who, paths in PAGES.items():
             fetch = site.client_of(who)
             for path in paths:
-                row(f"`{path}`", *_first_and_warm(fetch, path))
+                row(f"`{path}`", *_times(fetch, path))
 
         waits = []
         for period in (f"2020-{month:02}" for month in range(1, 7)):
@@ -63,4 +67,4 @@ def portal(bench):
         rest(stack)
         fetch = site.client_of("reader")
         for what, query in SEARCHES.items():
-            row(f"Searching a million rows for {what}", *_first_and_warm(fetch, f"/data/stock?period=2021-01&{query}"))
+            row(f"Searching a million rows for {what}", *_times(fetch, f"/data/stock?period=2021-01&{query}"))

@@ -1,6 +1,7 @@
 """`muster test`."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import indent
@@ -33,9 +34,14 @@ def run(feeds: Path | None) -> int:
         print("No case is run until the SQL binds.")
         return 1
     folders = cases.cases_of(project)
-    for case in folders:
+
+    def faults_of(case: Path) -> list[str]:
         with TemporaryDirectory(prefix="muster-") as scratch:
-            passed.append(_tell(f"{CASES}/{case.name}", list(_faults(project, case, Path(scratch)))))
+            return list(_faults(project, case, Path(scratch)))
+
+    with ThreadPoolExecutor(2) as pool:
+        for case, faults in zip(folders, pool.map(faults_of, folders), strict=True):
+            passed.append(_tell(f"{CASES}/{case.name}", faults))
     if not folders:
         print(f"There is no case in {project.folder.resolve().parent / CASES}, so no figure was tested.")
     return 0 if all(passed) else 1

@@ -86,7 +86,8 @@ class Preview:
     ) -> None:
         pool = ThreadPoolExecutor(width)
         try:
-            if self.services.project.followed or periods.keys() & NOT_PERIODS:
+            project = self.services.project
+            if project.followed or periods.keys() & NOT_PERIODS or any(one.any_part for one in project.feeds.values()):
                 self._work_across(executions, pool, [upload for uploads in periods.values() for upload in uploads])
                 periods.clear()
             worked = pool.map(partial(self._work, executions, progress), periods.values())
@@ -94,7 +95,7 @@ class Preview:
             from muster.reports.pages import compile_templates
             from muster.subscribers.overview import refresh
 
-            compile_templates(self.services.project)
+            compile_templates(project)
             list(worked)
             while later := executions.periods_with_work():  # which one period's work has left for another
                 list(pool.map(executions.resume_all, later))
@@ -123,7 +124,7 @@ class Preview:
                 executions.resume_all(period)
 
     def _work_across(self, executions: Executions, pool: Executor, uploads: list[tuple[str, Next]]) -> None:
-        """Admit every file before anything is built, as a result may rest on files of other periods."""
+        """Admit every file before anything is built, as a result may rest on other periods, or on any more parts."""
         services = self.services
         read = list(pool.map(lambda upload: executions.steps.intake(upload[1]), uploads))
         for (execution, _), state in zip(uploads, read, strict=True):

@@ -5,7 +5,9 @@ from muster.intake.formats.staging import TYPED
 from muster.intake.types import dates
 from muster.intake.types.cells import in_ascii, let, matches, replaced
 
-_ISO = rf"{TYPED}?(?:19|20)\d\d-\d\d-\d\d[ T](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{{1,6}})?)?"
+_MINUTE, _SECOND = r"(?:19|20)\d\d-\d\d-\d\d[ T](?:[01]\d|2[0-3]):[0-5]\d", r":[0-5]\d(?:\.\d{1,6})?"
+_ISO = f"{TYPED}?{_MINUTE}(?:{_SECOND})?"
+_ISO_WITH_ZONE = rf"{_MINUTE}{_SECOND}(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)"
 # A zone's abbreviation is not read: IST and CST each name several.
 _TIME = (
     r"^(?:t|,? +(?:at |um |a |- )?|[_:-])(\d\d?)(?:[:h.時时](\d\d?)分?(?:[:.]?(\d\d)秒?(?:[.,](\d+))?)?)?"
@@ -25,7 +27,10 @@ def timestamp(cell: str, written: dates.DateFormat, date_format: str | None, tim
         declared = f"timezone({literal(timezone)}, {declared})" if "%z" in date_format.lower() else declared
         is_plain = f"regexp_matches({cell}, '{_PLAIN_ZONE}')" if "%Z" in date_format else "true"
         return f"coalesce(CASE WHEN {day} IS NOT NULL AND {is_plain} THEN {declared} END, {rule})"
-    return f"CASE WHEN {matches(cell, _ISO)} THEN TRY_CAST(ltrim({cell}, '{TYPED}') AS TIMESTAMP) ELSE {rule} END"
+    bare = f"ltrim({cell}, '{TYPED}')"
+    return f"""CASE WHEN {matches(cell, _ISO)} THEN TRY_CAST({bare} AS TIMESTAMP)
+        WHEN {matches(cell, _ISO_WITH_ZONE)} THEN timezone({literal(timezone)}, TRY_CAST({cell} AS TIMESTAMPTZ))
+        ELSE {rule} END"""
 
 
 def _on_day(day: str, text: str, timezone: str) -> str:

@@ -6,11 +6,14 @@ added to the evidence, until the guess no longer changes.
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -36,6 +39,11 @@ _ANY_DAY = Span(date(1900, 1, 1), "month", date(2199, 12, 31))
 Evidence = dict[Sample, Counter[str]]  # the cells of one column, in each file that has it
 
 
+class _Survey(NamedTuple):
+    problems: tuple[Problem, ...]  # the first of each cause
+    contents: Contents | None  # what the good rows hold, unless the file is refused
+
+
 def guess_reading(draft: FeedDraft, progress: Callable[[str], None]) -> None:
     """Set the draft's columns, the settings that read them, and what each file then holds."""
     samples, values = alike(draft.samples), Values()
@@ -51,9 +59,11 @@ def guess_reading(draft: FeedDraft, progress: Callable[[str], None]) -> None:
         if (feed := draft.feed(tolerate="100%")) == tried:
             break
         tried, problems = feed, {}
-        for sample in unsettled:
-            progress(f"Reading {sample.key}")
-            problems[sample] = _survey(draft, sample, feed)
+        for sample, survey in zip(unsettled, _surveys(unsettled, feed), strict=True):
+            progress(f"Read {sample.key}")
+            problems[sample] = survey.problems
+            if survey.contents:
+                draft.contents[sample] = survey.contents
             footers.update(filter(None, map(_footer, problems[sample])))
             for name in evidence:
                 objected = Counter((one.value or "").strip() for one in problems[sample] if one.column == name)
@@ -173,17 +183,22 @@ def _footer(problem: Problem) -> str | None:
     return f"{label}*" if is_footer and re.search(r"\w{3}", label) else None
 
 
-def _survey(draft: FeedDraft, sample: Sample, feed: Feed) -> tuple[Problem, ...]:
-    """Read a whole file, note what its good rows hold, and return the first problems of each cause."""
+def _surveys(samples: list[Sample], feed: Feed) -> Iterator[_Survey]:
+    with ThreadPoolExecutor(2) as pool:
+        yield from pool.map(partial(_survey, feed=feed), samples)
+
+
+def _survey(sample: Sample, feed: Feed) -> _Survey:
+    """Read a whole file."""
     with TemporaryDirectory(prefix="muster-") as out:
         verdict = check(sample.path, feed, sample.name.days or _ANY_DAY, Path(out))
-        if verdict.ok:
-            rows, days = f"({clean_rows([Path(out, 'rows.parquet')])})", {}
-            with connect() as db:
-                for name in (name for name, column in feed.columns.items() if column.is_dated):
-                    day = f"{identifier(name)}::DATE"
-                    found = db.execute(f"SELECT {day}, count(*) FROM {rows} WHERE {day} IS NOT NULL GROUP BY 1")
-                    days[name] = Counter(dict(found.fetchall()))
-                [(keys,)] = db.execute(f"SELECT count(DISTINCT #1) FROM {rows}").fetchall()
-            draft.contents[sample] = Contents(verdict.counts.rows, days, keys == verdict.counts.rows, verdict.digest)
-    return verdict.problems
+        if not verdict.ok:
+            return _Survey(verdict.problems, None)
+        rows, days = f"({clean_rows([Path(out, 'rows.parquet')])})", {}
+        with connect() as db:
+            for name in (name for name, column in feed.columns.items() if column.is_dated):
+                day = f"{identifier(name)}::DATE"
+                found = db.execute(f"SELECT {day}, count(*) FROM {rows} WHERE {day} IS NOT NULL GROUP BY 1")
+                days[name] = Counter(dict(found.fetchall()))
+            [(keys,)] = db.execute(f"SELECT count(DISTINCT #1) FROM {rows}").fetchall()
+    return _Survey(verdict.problems, Contents(verdict.counts.rows, days, keys == verdict.counts.rows, verdict.digest))

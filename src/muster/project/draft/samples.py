@@ -19,7 +19,7 @@ from muster.verdict import SETTINGS_LINE
 
 USUAL_ENCODING = "cp1252"  # of text that is not UTF-8
 _SIDE_SHEET = re.compile(r"(?i)\b(?:old|copy|backup|summary|totals?|all|pivot|prior|previous|last|notes?)\b|\(\d\)")
-_BALANCE = re.compile(rf"(?i)(?:{BALANCE}|(?:opening|beginning) balance|balance b/[fd]|anfangssaldo)\b")
+_BALANCE = re.compile(rf"(?i)(?:{BALANCE}|final balance)\b")
 _PROSE = re.compile(r"read_?me|notes?|licen[cs]e|changelog|todo|instructions|log")
 
 

@@ -14,6 +14,9 @@ from muster.intake.wording import SAVE_AS
 
 _BREAKS = ("br", "p", "div", "li")
 _NOT_TEXT = ("script", "style")
+_WHITESPACE = re.compile(r"[ \t\r\n\f]+")
+_FRACTION = re.compile(r"-?\d+\.\d+(?:E-\d+)?")
+_AMOUNT = re.compile(r"[-(]*([$€£¥]?)[-( ]*[\d.,'\xa0 ]+([$€£¥]?)\)?")
 
 
 def sheets(path: Path) -> list[Sheet]:
@@ -78,7 +81,7 @@ class _Tables(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if self._cell is not None and not self._skipped:
-            self._cell.append(re.sub(r"[ \t\r\n\f]+", " ", data))
+            self._cell.append(_WHITESPACE.sub(" ", data))
 
     def _end_cell(self) -> None:
         if self._cell is not None:
@@ -88,8 +91,8 @@ class _Tables(HTMLParser):
 
 def _unrounded(shown: str, number: str) -> str:
     """Return the number that a cell holds, if it shows fewer of its places."""
-    amount = re.fullmatch(r"[-(]*([$€£¥]?)[-( ]*[\d.,'\xa0 ]+([$€£¥]?)\)?", shown)
-    if not amount or not re.fullmatch(r"-?\d+\.\d+(?:E-\d+)?", number) or _digits(shown) == _digits(number):
+    amount = number and _FRACTION.fullmatch(number) and _AMOUNT.fullmatch(shown)
+    if not amount or _digits(shown) == _digits(number):
         return shown
     return f"{TYPED}{number.lower()} {amount[1] or amount[2]}".rstrip()
 
