@@ -32,7 +32,8 @@ columns = { day = "date", sku = "code", units = "integer" }
 """
 SQL = {
     "sold": "SELECT sku, sum(units) AS units FROM sales GROUP BY sku",
-    "year_to_date": "SELECT sku, sum(units) AS units FROM (SELECT sku, units FROM sold_history UNION ALL FROM sold) GROUP BY sku",
+    "year_to_date": """SELECT sku, sum(units) AS units
+                       FROM (SELECT sku, units FROM sold_history UNION ALL FROM sold) GROUP BY sku""",
     "priced": "FROM sold ANTI JOIN products USING (sku)",
 }
 

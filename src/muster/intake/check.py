@@ -25,6 +25,7 @@ from muster.intake.types.reshape import reshaped
 from muster.intake.types.sample import Hints, hints
 from muster.intake.types.spellings import were_missed
 from muster.intake.types.swapped_dates import refuse_swapped_dates
+from muster.intake.types.unread_sides import refuse_unread_sides
 from muster.intake.verdict import answer, certain
 from muster.intake.verdict.excerpt import write_excerpt
 from muster.intake.verdict.problems import Findings, examine
@@ -192,6 +193,7 @@ def _examine(passes: Passes, table: CellTable, feed: Feed, period: Period) -> tu
         refuse_swapped_dates(db, table, feed, period)
     first_rows, count = stored_and_counted(db, passes.first_rows(table))
     sample = f"FROM {first_rows}"
+    refuse_unread_sides(db, sample, table, feed)
     if is_small := count < limits.SAMPLE_ROWS and passes.is_here:
         table = replace(table, sql=sample)
     sampled = decide(db, sample, table.positions, feed, period)

@@ -128,3 +128,43 @@ def test_a_zip_may_hold_a_readme_but_no_second_table():
     text = "sku,qty\nA1,1\n"
     assert read(zipped(text, **{"README.md": "x", "made.txt": "Made on 1 April."}), STOCK)[1] == ["A1,,1"]
     assert "holds 2 files" in read(zipped(text, **{"more.txt": text}), STOCK)[0].reason
+
+
+def test_months_take_the_years_that_stand_above_them():
+    across = {"across": Across("month", "qty"), "dated_by": "month", "outside_period": "skip"}
+    text = ",2013,,2014,\nsku,Feb,Mar,Feb,Mar\nA1,1,2,3,4\n"
+    assert read(text, "sku:code month:date qty:integer", **across)[1] == ["A1,2013-03-01,2"]
+
+
+@pytest.mark.parametrize("other", [[["B2", 2], ["C3", 9]], [["sku", "quantity"], ["B2", 2]]])
+def test_a_sheet_of_rows_without_the_header_is_not_passed_over(other):
+    book = xlsx([["sku", "qty"], ["A1", 1]], other)
+    assert "The sheet 'Sheet1' has rows like those of the others" in read(book, STOCK, sheet="*")[0].reason
+
+
+def test_headings_that_differ_by_less_and_more_are_different_columns():
+    aliases = {"young": {"aliases": ("<30",)}, "old": {"aliases": (">30",)}}
+    assert read("sku,> 30,< 30\nA1,1,2\n", "sku:code young:integer old:integer", **aliases)[1] == ["A1,2,1"]
+
+
+def test_cr_that_stands_apart_from_its_amount_is_read_with_it_or_refuses_the_file():
+    columns, credit = "name:text amount:decimal ref:code", {"credit": "negative"}
+    lined_up = "Name       Amount     Ref\nAnn       1200.50     R1\nBob         45.00  CR R2\n"
+    assert read(lined_up, columns, amount=credit)[1] == ["Ann,1200.5,R1", "Bob,-45,R2"]
+    apart = "name,amount,,ref\nAnn,1200.50,Dr,R1\nBob,45.00,Cr,R2\n"
+    assert "credits would be taken for debits" in read(apart, columns, amount=credit)[0].reason
+
+
+def test_a_pages_title_may_show_a_later_time():
+    page = "RUN 01/04/13 09:15:0{0}   LIST   PAGE {0}\nSKU       QTY\nA{0}          {0}\n"
+    assert read(page.format(1) + page.format(2), "sku:code qty:integer")[1] == ["A1,1", "A2,2"]
+
+
+def test_lines_that_a_spreadsheet_has_saved_as_one_cell_are_named_as_the_cause():
+    assert "Each whole line is in one cell" in read('"sku,qty"\n"A1,2"\n', STOCK)[0].reason
+
+
+def test_a_table_of_licences_is_no_licence():
+    assert (
+        "holds 2 files" in read(zipped("sku,qty\nA1,1\n", **{"licence_sales.csv": "sku,qty\nB2,2\n"}), STOCK)[0].reason
+    )

@@ -1,6 +1,7 @@
 """What a workbook stores is not always what it means."""
 
 import re
+from datetime import date
 
 import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
@@ -116,3 +117,10 @@ def test_a_sheet_that_is_named_as_the_total_of_the_others_is_not_added_to_them()
 
     assert "The sheet 'Total' may add up the others" in read(named("Total"), STOCK, sheet="*")[0].reason
     assert read(named("Total Fitness"), STOCK, sheet="*")[1] == ["A,1", "A,2", "A,3"]
+
+
+def test_skipping_other_periods_is_not_advised_if_every_date_may_be_swapped():
+    book = xlsx([["day", "qty"], *([date(2013, month, 3), 1] for month in (1, 3, 11))])
+    reason = read(book, "day:date qty:integer", dated_by="day")[0].reason
+    assert "with day and month swapped" in reason
+    assert "`" not in reason

@@ -13,6 +13,7 @@ NAMES = "payee:text amount:decimal"
 TOTALS = {
     "dated": (PAID, TWO + "2013-03-31,Total March,15\n", [4]),
     "average": (PAID, TWO + "2013-03-31,Total,15\n2013-03-31,Average,7.50\n", [4, 5]),
+    "an average alone": (NAMES, "payee,amount\nAsh,10\nYew,20\nAverage,15\n", [4]),
     "unlabelled": (LOOSE, TWO + ",,15\n", [4]),
     "labelled in an unread column": ("day:date amount:decimal", TWO + "2013-03-31,Sum,15\n", [4]),
     "above its rows": (NAMES, "payee,amount\nTotal,15\nAsh,10\nYew,5\n", [2]),
@@ -86,6 +87,11 @@ DATA = {
     "a line of a balance sheet": "Capital,100\nNet income,45\nReserves,80\n",
     "a round sum by chance": "Ash,100\nElm,150\nYew,250\nOak,500\n",
     "multiples of one price": "Tea,12.34\nTea,12.34\nTea,24.68\n" * 2,
+    "a grade that comes again and again": "Good,1\nPoor,3\nAverage,2\nGood,2\nAverage,9\nPoor,1\nAverage,3\n",
+    "a flag of a star": "*,2.75\n*,2.75\n*,5.5\n*,100\n*,9.1\n",
+    "a payment of a balance": "Rent,500\nPayment of closing balance,321.4\nTea,3.2\n",
+    "the next month": "January,100\nFebruary,100\nMarch,200\n",
+    "a state": "AK,10\nCA,20\nDE,30\n",
     "a journal's lines": "Net,100.15\nTax,20.03\nGross,120.18\nNet,7.55\nTax,1.51\nGross,9.06\n",
 }
 
@@ -130,6 +136,19 @@ ASKED = {
         "payee,amount\nGood,10\nPoor,30\nAverage,20\n",
         "either data or a total",
     ),
+    "a closing balance among the rows": (
+        NAMES,
+        "payee,amount\nA,25\nCarried forward,3\nB,25\n",
+        "either data or a total",
+    ),
+    "a star under too few rows": (NAMES, "payee,amount\nA,5\nB,7\n*,19\n", "either data or a total"),
+    "a lump sum that adds up": (NAMES, "payee,amount\nA,5\nB,5\nC,5\nLump sum,15\n", "either data or a total"),
+    "a person whose figures add up": (
+        "id:code name:text hours:integer",
+        "id,name,hours\n101,Ann,20\n102,Bob,20\n103,Suma,40\n104,Tom,35\n",
+        "either data or a total",
+    ),
+    "a quarter after its months": (NAMES, "payee,amount\nJan,1\nFeb,2\nMar,3\nQ1,6\n", "either data or a total"),
     "an opening balance among the rows": (
         NAMES,
         "payee,amount\nA,1\nOpening balance,9\nB,2\n",
@@ -197,3 +216,20 @@ def test_keep_rows_says_that_an_exact_sum_is_data():
     text = "payee,amount\nA,10.21\nB,25.10\nC,7.77\nContra,43.08\n"
     assert "`keep_rows`" in read(text, NAMES)[0].reason
     assert len(read(text, NAMES, keep_rows=("contra",))[1]) == 4
+
+
+def test_a_last_row_may_lack_what_other_rows_lack():
+    lines = "Ann,,20\nBob,expenses,31\nBob,,2500\n"
+    assert read("name,note,amount\n" + lines, "name:text note:text? amount:decimal")[1] == lines.splitlines()
+
+
+def test_a_dated_payment_may_settle_all_the_invoices():
+    lines = "2013-03-02,Invoice,410.37\n2013-03-09,Invoice,62.1\n2013-03-15,Invoice,8.49\n2013-03-28,Payment,480.96\n"
+    assert read("day,payee,amount\n" + lines, PAID)[1] == lines.splitlines()
+
+
+@pytest.mark.parametrize("label", ["East Total", "Page total"])
+def test_a_totals_label_is_not_filled_down_and_a_name_with_the_word_is(label):
+    text = f"store,sku,qty\nEast,A,1\n,B,2\n{label},,3\n,C,4\nTotal Fitness,D,9\n,E,6\n"
+    rows = read(text, "store:text sku:code qty:integer", store={"fill_down": True})[1]
+    assert [row.partition(",")[0] for row in rows] == ["East"] * 3 + ["Total Fitness"] * 2

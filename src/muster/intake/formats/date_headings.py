@@ -25,6 +25,22 @@ def find(headings: Sequence[str]) -> list[int]:
     return [at for at in found if at not in bare] if len(bare) == 1 < len(found) else found
 
 
+def with_years(above: Sequence[str], headings: Sequence[str]) -> list[str]:
+    """Give months that have no year the year that stands in the row above them, or before them in that row.
+
+    One year over months that pass December is a financial year, and tells nothing.
+    """
+    named, year, before = list(headings), "", 0
+    for at in find(headings):
+        if len(words := _words(headings[at])) == 1 and (month := _named_month(words)):
+            if at < len(above) and re.fullmatch(_YEAR, own := above[at].strip()) and own != year:
+                year, before = own, 0
+            if not year or month < before:
+                return list(headings)
+            named[at], before = f"{headings[at]} {year}", month
+    return named
+
+
 def near_miss(headings: Sequence[str], found: list[int]) -> str | None:
     """Return a heading such as "Feb-13 (est)", which starts with a month that no column is read for."""
     read = [_words(headings[at]) for at in found]

@@ -152,7 +152,8 @@ def _gutter(left: _Span, right: _Span, rows: list[str], left_is_text: bool, righ
     filled = [line for line in rows if line[slice(*right)].strip()]
     starts_flush = right_is_text and all(_is_filled(line, right.start) for line in filled)
     left_is_empty = not any(line[slice(*left)].strip() for line in rows)
-    if left_is_empty or starts_flush:
+    between = {line[stretches[0][0] : stretches[-1][0]].strip().upper() for line in rows}
+    if left_is_empty or starts_flush or (not left_is_text and between <= {"", "CR", "DR", "-"}):
         chosen = stretches[-1]
     else:
         chosen = stretches[0] if right_is_text and not left_is_text else max(reversed(stretches), key=len)

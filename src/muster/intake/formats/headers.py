@@ -55,6 +55,8 @@ class Search:
         for number, row in enumerate(islice(rows, limits.TITLE_ROWS + self._feed.header_rows), 1):
             top.append(row[: limits.COLUMNS * 10])
             cells = joined(top[-self._feed.header_rows :], self._is_known) if self._feed.header_rows > 1 else top[-1]
+            if self._feed.across and self._feed.header_rows == 1 and number > 1:
+                cells = date_headings.with_years(top[-2], cells[: limits.COLUMNS + 1])
             matches, dates = self._matches(cells), self._dates(cells)
             is_complete = self._required <= matches.keys() and bool(dates if self._feed.across else matches)
             if is_complete and number >= self._feed.header_rows and not self._is_data(cells):
@@ -80,6 +82,11 @@ class Search:
             lack = "heading that is a month or a date" if self._feed.across else "header"
             advice = "" if self._feed.across else _NO_HEADER
             return refused(f"The file has no {lack}. Export it again with its headings. {found}", advice)
+        if len(filled(cells)) == 1 and len(self._matches(re.split("[,;\t|]", filled(cells)[0]))) > 1:
+            return MusterError(
+                "Each whole line is in one cell, as when a spreadsheet has opened a file with the wrong delimiter and "
+                f"saved it. Upload the export as it came. {found}"
+            )
         start = (
             f"The header in row {number} is missing"
             if matched

@@ -26,9 +26,10 @@ def plain(heading: str) -> str:
 
 @lru_cache(4096)
 def signs(heading: str) -> str:
-    """Return those signs of a heading that change its meaning: %, # and currencies."""
+    """Return those signs of a heading that change its meaning: %, #, currencies, and < or > before a number."""
     characters = unicodedata.normalize("NFKC", heading[:200])
-    return "".join(sorted({c for c in characters if c in "%#" or unicodedata.category(c) == "Sc"}))
+    found = {c for c in characters if c in "%#" or unicodedata.category(c) == "Sc"}
+    return "".join(sorted(found.union(re.findall(r"[<>≤≥](?==? ?\d)", characters))))
 
 
 class Headings:
@@ -62,6 +63,8 @@ class Headings:
             return True
         if declared:
             return own in declared
+        if own in "<>≤≥":
+            return True
         if own == "#":
             return column.type in ("code", "integer")
         return column.unit == own if "%" in own else column.type == "decimal"

@@ -20,6 +20,7 @@ _DOCUMENTATION = re.compile(
     r"(?:notes?|about|info)\.txt|(?:codebook|(?:data[ _-]?)?dictionary)\.\w+|"
     r".*[ _.-]readme\.\w+|.*\.(?:pdf|md|docx?|rtf|png|jpe?g|md5|sha\d+|sig|asc|log|xsd|ini)"
 )
+_TABLE_OF_LICENCES = re.compile(r"licen[cs]e.*\.(?:csv|tsv|xls[xmb]?|ods|parquet|jsonl?)")
 _LONGEST_PROSE = 100_000  # bytes
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -104,7 +105,7 @@ def _only_file(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 def _is_documentation(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bool:
     """Say whether a file only goes with the table: by its name, or because it is a short text with few figures."""
     name = entry.filename.rpartition("/")[2].lower()
-    if _DOCUMENTATION.fullmatch(name):
+    if _DOCUMENTATION.fullmatch(name) and not _TABLE_OF_LICENCES.fullmatch(name):
         return True
     if not name.endswith(".txt") or entry.file_size > _LONGEST_PROSE:
         return False

@@ -8,9 +8,9 @@ from muster.intake.types import cells
 
 # These patterns are read by both Python and DuckDB, in any letter case.
 TOTAL = (
-    "(?:sub|sous|grand|zwischen|gesamt|end|eind|slut|del)?[ -]?(?:totals?|totale|totales|totaal|totalt|totaux|summe|"
-    "summa|sum|suma|soma|somme)|gesamt|gesamtergebnis|gesamtbetrag|insgesamt|ergebnis|totalsumma?|razem|ogółem|celkem|"
-    "összesen|végösszeg|yhteensä|toplam|i alt|ukupno|итого|всего|(?:grand|record|row) count|grand (?:max|min)"
+    "(?:sub|sous|grand|page|zwischen|gesamt|end|eind|slut|del)?[ -]?(?:totals?|totale|totales|totaal|totalt|totaux|"
+    "summe|summa|sum|suma|soma|somme)|gesamt|gesamtergebnis|gesamtbetrag|insgesamt|ergebnis|totalsumma?|razem|ogółem|"
+    "celkem|összesen|végösszeg|yhteensä|toplam|i alt|ukupno|итого|всего|(?:grand|record|row) count|grand (?:max|min)"
 )
 UNSPACED_TOTAL = "合計|合计|総計|总计|總計|小計|小计|합계|총계|소계"
 AVERAGE = "averages?|avg|mean|durchschnitt|mittelwert|moyenne|promedio|gemiddelde|平均"
@@ -56,7 +56,7 @@ def is_title(text: str, header: Header) -> str:
     """Return a SQL test for a line that stood above the header, as a paged report prints it again."""
 
     def letters(line: str) -> str:
-        return cells.replaced(f"lower({line})", rf"{PAGE}|  \d+ *$|[^\pL\pN]")
+        return cells.replaced(f"lower({line})", rf"{PAGE}|\d+:\d\d(?::\d\d)?|  \d+ *$|[^\pL\pN]")
 
     titles = [literal(title[:500].replace("\0", " ")) for title in header.titles if any(map(str.isalnum, title))]
     listed = f"list_transform([{', '.join(titles)}], lambda title: {letters('title')})"
@@ -66,11 +66,20 @@ def is_title(text: str, header: Header) -> str:
 def is_never_a_value(cell: str, table: CellTable, name: str, feed: Feed) -> str:
     """Return a SQL test for a cell that `fill_down` must not carry into the rows below it."""
     header = table.header
-    is_total = f"{is_only_a_total(cell)} AND NOT {cells.is_listed(cell, feed.keep_rows)}"
+    is_total = f"({is_only_a_total(cell)} OR {mentions_total(cell)} AND {_has_only_figures(header, feed)})"
+    is_total += f" AND NOT {cells.is_listed(cell, feed.keep_rows)}"
     tests = [is_total, is_heading(cell, header.cells[header.positions[name]]), is_rule(cell), is_page_mark(cell)]
     others = [one for one in text_columns(table.width) if one != cell]
     tests.append(" AND ".join([*map(cells.is_blank, others), f"coalesce({is_title(cell, header)}, false)"]))
     return f"({' OR '.join(tests)})"
+
+
+def _has_only_figures(header: Header, feed: Feed) -> str:
+    """Return a SQL test for a row with a figure that lacks a required label or date, as "East Total,,3" does."""
+    columns = {cell_at(position): feed.columns[name] for name, position in header.positions.items()}
+    figures = [f"NOT {cells.is_blank(cell)}" for cell, column in columns.items() if column.is_number]
+    required = [cell for cell, one in columns.items() if not (one.is_number or one.may_be_empty or one.fill_down)]
+    return f"({' OR '.join(figures) or 'false'}) AND ({' OR '.join(map(cells.is_blank, required)) or 'false'})"
 
 
 def is_ignored(table: CellTable, feed: Feed) -> str:

@@ -35,3 +35,9 @@ def refuse_swapped_dates(db: Database, table: CellTable, feed: Feed, period: Per
                 f"{text.strip()[:30]!r} as text, but stored another date as {stored.day} {stored:%B %Y}, and none with "
                 "a day above 12. Upload the export as it came, without opening it in a spreadsheet."
             )
+        if name == feed.dated_by and feed.outside_period == "refuse" and could_swap and fits_swapped and not fits:
+            raise MusterError(
+                f"The column {name} has dates outside {period}, such as {stored.day} {stored:%B %Y}, and all would be "
+                "inside it with day and month swapped, as a spreadsheet may have done. If so, upload the export as it "
+                "came. If not, export this period alone."
+            )

@@ -85,7 +85,9 @@ def for_engineer(group: Group, scan: Scan, counts: Counts, heads_table: bool) ->
         case causes.FOOTER | causes.BELOW_TOTAL if patterns := _patterns_for(group):
             return f"To leave such lines out, set `ignore_rows = [{patterns}]`."
         case causes.EXACT_SUM:
-            return "Only if such a row is data, list one of its labels in the feed's `keep_rows`."
+            return (
+                "Only if such rows are data: declare the column that tells them apart, or list a label in `keep_rows`."
+            )
         case causes.DATA_OR_TOTAL if any(map(mentions_total, value.split(" | "))):
             return "Only if that label is a real name, such as a customer's, list it in the feed's `keep_rows`."
         case causes.WRONG_TOTAL:
@@ -120,8 +122,8 @@ def _for_column(group: Group, name: str, value: str, scan: Scan, heads_table: bo
             return "If it is a date in another form, set the feed's `date_format`."
         case causes.HAS_UNIT if not column.unit:
             unit = re.sub(r"^[-+\d.,\s]+", "", value)
-            is_multiplier = re.fullmatch(r"MM?|(?i:k|mn|mio|mrd|bn|million|thousand|lakh|crore)", unit)
-            return "" if is_multiplier else f'If {name} is always in that unit, give the column `unit = "{unit}"`.'
+            changes_value = re.fullmatch(r"MM?|(?i:k|mn|mio|mrd|bn|million|thousand|lakh|crore|cr|dr)", unit)
+            return "" if changes_value else f'If {name} is always in that unit, give the column `unit = "{unit}"`.'
         case causes.PERCENTAGE if column.type == "decimal" and not (column.unit or column.takes_percentages(name)):
             return f"Only if the SQL takes {name} as a fraction, never as an amount, give the column `percent = true`."
         case causes.NOT_WHOLE:

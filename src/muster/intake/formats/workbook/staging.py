@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from msgspec import structs
@@ -16,6 +17,7 @@ from muster.intake.formats.workbook.sheet import Sheet
 from muster.intake.wording import refused
 
 EVERY_SHEET = "*"
+_ROWS_TO_COMPARE = 20
 _SUMMARY = re.compile(r"(?i)^(?:(?:grand )?totals?|summary|all|consolidated|combined|ytd|gesamt|summe)\W*\d*$")
 
 
@@ -46,7 +48,7 @@ def _choose(sheets: list[Sheet], feed: Feed) -> list[tuple[Sheet, Header]]:
             'For a sheet per month, set `sheet = "*"` with `outside_period` at "skip".' if is_dated else "",
         )
     if feed.sheet == EVERY_SHEET:
-        _refuse_near_misses([sheet for sheet in wanted if all(sheet is not one for one, _ in found)], feed)
+        _refuse_near_misses([sheet for sheet in wanted if all(sheet is not one for one, _ in found)], found[0][1], feed)
         if len(found) > 1 and (summaries := [sheet for sheet, _ in found if _SUMMARY.search(sheet.name)]):
             raise refused(
                 f"The sheet {_names(summaries)} may add up the others, so that rows would count twice. "
@@ -65,12 +67,30 @@ def _wanted(sheets: list[Sheet], name: str | None) -> list[Sheet]:
     )
 
 
-def _refuse_near_misses(passed_over: list[Sheet], feed: Feed) -> None:
-    """A sheet whose header has one misspelt heading holds rows, which must not be lost without a word."""
+def _refuse_near_misses(passed_over: list[Sheet], header: Header, feed: Feed) -> None:
+    """A sheet with one misspelt heading, or with rows like those under `header`, must not be lost without a word."""
     for sheet in passed_over:
         search = Search(feed)
         if not search.find(sheet.rows()) and search.missed_by_a_slip():
             raise refused(f"In the sheet {sheet.name!r}: {search.refusal()}")
+        if _has_rows_like(header, sheet, feed):
+            raise refused(
+                f"The sheet {sheet.name!r} has rows like those of the others, and not their header. "
+                "Give it that header, or remove or hide the sheet."
+            )
+
+
+def _has_rows_like(header: Header, sheet: Sheet, feed: Feed) -> bool:
+    """Say whether most of a sheet's first rows are as wide as the header, and have its required cells and figures."""
+    required = {at: feed.columns[name] for name, at in header.positions.items() if not feed.columns[name].may_be_empty}
+    figures = [at for at, column in required.items() if column.is_number or column.is_dated]
+
+    def is_like(row: list[str]) -> bool:
+        is_as_wide = len(row) == len(header.cells) and all(row[at] for at in required)
+        return is_as_wide and all(re.fullmatch(r"[\W\d]*\d[\W\d]*", row[at]) for at in figures)
+
+    rows = [row for row in islice(sheet.rows(), _ROWS_TO_COMPARE) if any(row)]
+    return bool(figures and rows) and sum(map(is_like, rows)) * 2 >= len(rows)
 
 
 def _names(sheets: list[Sheet]) -> str:

@@ -9,6 +9,7 @@ from muster.intake.formats.workbook.grid import Grid
 from muster.intake.formats.workbook.sheet import Sheet, as_text
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_NAMED_FORMATS = {"Currency": "$0", "Euro Currency": "€0"}  # the first is that of the reader's own country
 
 
 def sheets(path: Path) -> list[Sheet]:
@@ -19,7 +20,9 @@ def sheets(path: Path) -> list[Sheet]:
         if tag == "Date1904":
             counts_from_1904 = True
         elif tag == "Style" and (number_format := element.find("{*}NumberFormat")) is not None:
-            styles[_attribute(element, "ID")] = style_of(_attribute(number_format, "Format"))
+            styles[_attribute(element, "ID")] = style_of(
+                _NAMED_FORMATS.get(name := _attribute(number_format, "Format"), name)
+            )
         elif tag == "Row":
             _add_row(grid, element, styles)
             element.clear()

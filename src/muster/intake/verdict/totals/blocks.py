@@ -100,8 +100,11 @@ def _walk(
     if not gathered:
         return None
     walk = Walk(scan, terms, gathered, habits, totals)
-    if (walk.habits_seen() - habits) & walk.unsettled:  # what the file does elsewhere may settle those rows
-        walk = Walk(scan, terms, gathered, habits | walk.habits_seen(), totals)
+    # What the file does elsewhere may settle the rows that were in doubt.
+    if names := walk.names_seen():
+        walk = Walk(scan, terms, gathered, habits, totals, names)
+    if (walk.habits_seen() - habits) & walk.unsettled:
+        walk = Walk(scan, terms, gathered, habits | walk.habits_seen(), totals, names)
     return walk
 
 

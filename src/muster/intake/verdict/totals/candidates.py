@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
+from itertools import accumulate
 from typing import NamedTuple
 
 from muster.engine import literal
@@ -10,7 +12,7 @@ from muster.intake.types import cells, labels
 from muster.intake.types.rows import Aside
 from muster.intake.verdict.scan import Block, Scan
 from muster.intake.verdict.totals.edges import LAST_ROWS, CleanRow
-from muster.intake.verdict.totals.kinds import is_filler
+from muster.intake.verdict.totals.kinds import stands_for_all
 
 _TRIAL_ROWS = 1000
 
@@ -85,8 +87,21 @@ def _last_row_if_bare(scan: Scan, ending: Sequence[CleanRow]) -> int | None:
         return None
     before, last = ending[-2:]
     changed = [(name, value) for name, value in last.described.items() if value != before.described[name]]
-    own_labels = [value for name, value in changed if value is not None and scan.columns[name].is_label]
+    own_labels = {name: value for name, value in changed if value is not None and scan.columns[name].is_label}
     if own_labels:
-        return last.ordinal if all(map(is_filler, own_labels)) else None  # such as "All regions"
-    is_carried = not changed and labels.is_all_filled_down(scan.table.header, scan.feed)
-    return last.ordinal if is_carried or any(value is None for _, value in changed) else None
+        is_general = all(stands_for_all(label, before.described[name]) for name, label in own_labels.items())
+        return last.ordinal if is_general else None
+    if not (gaps := [name for name, value in changed if value is None]):
+        return last.ordinal if not changed and labels.is_all_filled_down(scan.table.header, scan.feed) else None
+    is_usual = any(all(row.described[name] is None for name in gaps) for row in ending[:-1])
+    return None if is_usual and any(last.described.values()) and not _sums_some(ending) else last.ordinal
+
+
+def _sums_some(rows: Sequence[CleanRow]) -> bool:
+    """Say whether a figure of the last row is about the sum of some rows just above it."""
+    *above, last = rows
+    return any(
+        abs(value - total) < 1
+        for name, value in last.figures.items()
+        for total in accumulate(row.figures.get(name, Decimal(0)) for row in reversed(above))
+    )

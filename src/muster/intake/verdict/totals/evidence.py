@@ -34,7 +34,10 @@ class Row:
     @property
     def is_kept(self) -> bool:
         """Whether `keep_rows` says that its labels are names."""
-        return bool(self._mentions) and all(kinds.is_kept(label, self._scan.feed.keep_rows) for label in self._mentions)
+        keep_rows = self._scan.feed.keep_rows
+        if self._mentions:
+            return all(kinds.is_kept(label, keep_rows) for label in self._mentions)
+        return any(label and kinds.is_kept(label, keep_rows) for label in self._written.values())
 
     @property
     def lacking(self) -> list[str]:

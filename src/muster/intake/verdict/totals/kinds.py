@@ -20,7 +20,7 @@ class Kind(IntEnum):
     DIFFERENCE = auto()  # "Net profit"
     ENDING = auto()  # "Colgate Total", which may well be a name
     MENTION = auto()  # "Total Fitness", likewise
-    LOOSE = auto()  # "East Result", likewise
+    LOOSE = auto()  # "East Result" or "*", likewise
     NONE = auto()
 
 
@@ -37,6 +37,7 @@ _QUALIFIER = re.compile("|".join(f"{_FLOWS} {_COUNTS} {_OTHER_QUALIFIERS}".split
 _SUMMARY_WORD = re.compile(rf"(?<![^\W_])(?:{labels.TOTAL}|({labels.AVERAGE}))(?![^\W_])|{labels.UNSPACED_TOTAL}")
 _NEVER_A_NAME = re.compile(rf"(?i)\b(?:sub|sous|grand)[ -]?total|zwischensumme|(?:{labels.UNSPACED_TOTAL})$")
 _NAMES_ITS_GROUP = re.compile(r"(?i)\W*(?:totals?|summe)(?: for | für |: )")
+_GRADE = re.compile(r"(?i)(?:very )?(?:good|poor|bad|high|low)|excellent|fair|(?:above |below )?average")
 _MENTION = re.compile(labels.MENTION)
 
 
@@ -56,7 +57,9 @@ def kind_of(label: str, context: Iterable[str | None]) -> Kind:
         return kind
     if any(text and rest[0] in text.lower() and _without_qualifiers(text) == rest for text in context):
         return kind
-    return Kind.ENDING if _words(label)[-1] not in rest else Kind.MENTION
+    if (last := _words(label)[-1]) == "sum":  # "Lump sum"
+        return Kind.LOOSE
+    return Kind.ENDING if last not in rest else Kind.MENTION
 
 
 def is_filler(cell: str) -> bool:
@@ -66,13 +69,28 @@ def is_filler(cell: str) -> bool:
     return mentions_total(cell) or words in ([], ["null"]) or is_general
 
 
+def stands_for_all(label: str, above: str | None) -> bool:
+    """Say whether a label is such as "All regions", and not just the next of its kind, as March is after February."""
+    if not is_filler(label) or re.fullmatch("[A-Z]{2}", label):  # DE is a place
+        return False
+    is_alike = above and is_filler(above) and (above.lower() in MONTHS) == (label.lower() in MONTHS)
+    return not is_alike or (not is_flow(label) and label.lower() not in MONTHS)
+
+
 def is_kept(label: str, keep_rows: Iterable[str]) -> bool:
     """Say whether a label fits one of these patterns, which say that it is a name."""
     return any(fnmatchcase(label.lower(), pattern.strip().lower().replace("[", "[[]")) for pattern in keep_rows)
 
 
-def could_be_a_name(label: str) -> bool:
-    """Say whether a label has other words than a total's, as "Colgate Total" has even under rows of Colgate."""
+def could_be_a_name(label: str, above: Iterable[str | None]) -> bool:
+    """Say whether a plain label is also a name, given the values of the row `above`.
+
+    "Suma" is, and "Average" under "Good", and "Colgate Total" even under "Colgate".
+    """
+    if label.lower() in ("suma", "soma", "summa", "somme"):
+        return True
+    if _split(label)[0] is Kind.AVERAGE and any(value and _GRADE.fullmatch(value) for value in above):
+        return True
     return bool(_split(label)[1]) and not is_never_a_name(label) and not _NAMES_ITS_GROUP.match(label)
 
 
@@ -99,7 +117,11 @@ def is_count(label: str) -> bool:
 def _split(label: str) -> tuple[Kind, tuple[str, ...]]:
     """Return the kind that a label has if its other words are accounted for, and those words."""
     text = label.lower()
+    if not text.strip("* "):  # which marks a total in SAP's lists, and a cleared payment in a bank's
+        return Kind.LOOSE, ()
     if re.search(labels.BALANCE, text):
+        if is_flow(text):  # "Payment of closing balance"
+            return Kind.MENTION, ()
         return Kind.BALANCE, _without_qualifiers(re.sub(labels.BALANCE, " month ", text))
     if re.fullmatch(rf"(?:{labels.STATISTIC}):?", text):
         return Kind.STATISTIC, ()

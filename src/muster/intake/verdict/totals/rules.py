@@ -31,8 +31,8 @@ class Evidence(NamedTuple):
     is_habit: bool  # other rows of its kind in the file add up
     has_precedent: bool  # an earlier row like it was data
     follows_total: bool
-    could_be_a_name: bool  # its label has more words than a total's
-    is_misplaced_opening: bool  # it says "Opening balance", and comes straight after a row of data
+    could_be_a_name: bool  # though its label is plain
+    is_amid_data: bool  # rows of data stand right above and right below it
 
     @property
     def sums_several(self) -> bool:
@@ -70,7 +70,7 @@ def _doubtful_if(condition: bool) -> Outcome:
 def _balance(row: Evidence) -> Outcome:
     if not row.is_valid:
         return Outcome.FOOTER
-    return Outcome.DOUBTFUL if row.is_misplaced_opening else Outcome.TOTAL
+    return Outcome.DOUBTFUL if row.is_amid_data and not row.fit.adds_up else Outcome.TOTAL
 
 
 def _labelled(row: Evidence) -> Outcome:
@@ -89,22 +89,25 @@ def _labelled(row: Evidence) -> Outcome:
 
 
 def _is_sure(row: Evidence) -> bool:
-    """Say whether a plain label on a row that adds up leaves no doubt. One row, or the mean of a few, may be chance."""
+    """Say whether a plain label on a row that adds up leaves no doubt."""
     if row.is_habit or (row.fit.telling > 1 and (row.fit.rows > 1 or not row.could_be_a_name)):
         return True
     if row.kind is Kind.AVERAGE:
-        return row.at_end and (row.follows_total or row.lacks_value or row.fit.rows > 2)
+        return row.at_end and (row.follows_total or row.lacks_value or not row.could_be_a_name)
     return row.at_end or row.fit.rows > 1
 
 
 def _with_identity(row: Evidence) -> Outcome:
     """Decide a row that mentions a total, but otherwise looks like a record of its own."""
-    is_plain = row.kind in (Kind.TOTAL, Kind.AVERAGE)
+    if row.kind is Kind.AVERAGE:  # a grade, which is often near the mean
+        is_odd = row.is_beyond_chance or (row.sums_several and row.at_end and not row.has_precedent)
+        return _doubtful_if(is_odd)
+    is_plain = row.kind is Kind.TOTAL and (row.is_habit or not row.could_be_a_name)
     if row.is_beyond_chance or (is_plain and row.sums_several and row.at_end and not row.has_precedent):
         return Outcome.TOTAL if is_plain else Outcome.DOUBTFUL
     if is_plain and row.is_habit and row.fit.adds_up and row.fit.rows > 1:
         return Outcome.TOTAL
-    if row.has_precedent or (row.kind is Kind.AVERAGE and not row.at_end):  # a grade, which is often near the mean
+    if row.has_precedent:
         return Outcome.DATA
     return _doubtful_if(row.sums_several or (row.at_end and is_plain and row.is_large and not row.is_valid))
 
@@ -125,10 +128,11 @@ def _mentioned(row: Evidence) -> Outcome:
 
 
 def _loosely_worded(row: Evidence) -> Outcome:
-    """Decide a row such as "East Result". It is a name if it does not add up, and asked about if it repeats one row."""
-    if (outcome := _mentioned(row)) is not Outcome.DATA:
-        return outcome
-    return _doubtful_if(row.fit.adds_up and row.fit.telling > 0 and not row.has_precedent)
+    """Decide a row such as "East Result" or "Lump sum". One figure that adds up is reason enough only to ask."""
+    if row.is_valid and not (row.is_habit or row.is_beyond_chance or row.lacks_value):
+        lacks_rows = row.is_large and not row.could_be_a_name
+        return _doubtful_if(not row.has_precedent and (lacks_rows or (row.fit.adds_up and row.fit.telling > 0)))
+    return _mentioned(row)
 
 
 def _unlabelled(row: Evidence) -> Outcome:

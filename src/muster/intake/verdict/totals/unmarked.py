@@ -11,7 +11,7 @@ from muster.engine import identifier
 from muster.intake.relations import integers
 from muster.intake.verdict.scan import Block, Scan
 from muster.intake.verdict.totals.edges import CleanRow, Edges
-from muster.intake.verdict.totals.kinds import is_filler, is_kept
+from muster.intake.verdict.totals.kinds import is_filler, is_flow, is_kept
 
 _DIGITS_OF_SUBTOTALS = 2.5  # that two or more must match between them
 _DIGITS_OF_A_NAMED_ROW = 3.5
@@ -66,8 +66,11 @@ def grand_total(scan: Scan, block: Block, edges: Edges, counts: str, totals: Col
         sums.add(row.figures)
     if any(abs(value) < abs(sums[name]) for name, value in last.figures.items()):
         return []  # as nearly always, which spares reading every row again
-    is_record = len([name for name in _own_labels(last, above[-1]) if scan.columns[name].is_label]) > 1
-    if is_record or _is_kept(scan, last) or _digits_matched(last, above) < _DIGITS_OF_A_NAMED_ROW:
+    if (
+        _is_a_record(scan, last, above[-1])
+        or _is_kept(scan, last)
+        or _digits_matched(last, above) < _DIGITS_OF_A_NAMED_ROW
+    ):
         return []
     if edges.is_whole:
         return [last.ordinal] if sums.are_those_of(last) else []
@@ -96,6 +99,13 @@ def _own_labels(row: CleanRow, before: CleanRow) -> list[str]:
         for name, value in row.described.items()
         if value and value != before.described[name] and not is_filler(value)
     ]
+
+
+def _is_a_record(scan: Scan, row: CleanRow, before: CleanRow) -> bool:
+    """Say whether a row has two labels of its own, or is dated and says that it is a payment or the like."""
+    labels = {name: value for name, value in row.described.items() if value and scan.columns[name].is_label}
+    is_dated = any(value for name, value in row.described.items() if scan.columns[name].is_dated)
+    return len(labels.keys() & _own_labels(row, before)) > 1 or (is_dated and any(map(is_flow, labels.values())))
 
 
 def _is_kept(scan: Scan, row: CleanRow) -> bool:

@@ -51,11 +51,22 @@ class Sorted:
 class Walk:
     """One pass over the candidates of a block, in order. Each takes the same time, however many came before it."""
 
-    def __init__(self, scan: Scan, terms: Terms, gathered: str, habits: Set[Kind], totals: Set[int]) -> None:
-        self._scan, self._terms, self._habits = scan, terms, habits
+    def __init__(
+        self,
+        scan: Scan,
+        terms: Terms,
+        gathered: str,
+        habits: Set[Kind],
+        totals: Set[int],
+        names: Set[str] = frozenset(),
+    ) -> None:
+        """What is known already: the file's `habits`, ordinals that are `totals`, and labels that are `names`."""
+        self._scan, self._terms, self._habits, self._names = scan, terms, habits, names
+        self._fitting, self._unfitting = Counter[str](), Counter[str]()  # whole rows, by a label that may be a name
         self.found, self.unsettled = Sorted(), set[Kind]()
         self.as_data, self.set_apart = Counter[str](), set[str]()  # labels, without their digits
         self._seen, self._added_up, self._summed_several = Counter[Kind](), Counter[Kind](), Counter[Kind]()
+        self._questioned: set[str] = set()  # the labels of candidates that were not data
         self._precedents: set[str] = set()  # the labels of candidates that were data, and '' for a bare one
         self._running = terms.zero  # of the rows of data so far
         self._starts: deque[Sums] = deque(maxlen=LOOK_BACK)  # what that was at each of the last totals
@@ -85,21 +96,35 @@ class Walk:
             or (count > 1 and count + self._summed_several[kind] > 2 and count * 2 >= self._seen[kind])
         }
 
+    def names_seen(self) -> set[str]:
+        """Return the labels, such as a grade of "Average", that were set apart though a third or more do not add up."""
+        return {
+            label
+            for label, misses in self._unfitting.items()
+            if misses > 1 and misses * 2 > self._fitting[label] and label in self._questioned
+        }
+
     def _take(self, candidate: Candidate, above: Stretch, below: Stretch) -> None:
         row = Row(self._scan, candidate, self._previous, below.first)
+        # The first row of a table in which every row mentions a total.
         heads_its_like = not self._running[0] and not self._everything[0] and below.candidate and candidate.is_valid
-        if row.is_kept or heads_its_like:  # the first row of a table in which every row mentions a total
+        is_whole = candidate.is_valid and not row.lacking
+        if row.is_kept or heads_its_like or (is_whole and row.label in self._names):
             self._count_as_data(row, is_precedent=True)
             return
         evidence = self._weigh(row, above, below)
         outcome, kind = decide(evidence), row.kind
         adds_up = evidence.fit.adds_up and evidence.fit.telling > 0 and not evidence.has_identity
+        if is_whole and kind in (Kind.AVERAGE, Kind.LOOSE, Kind.ENDING, Kind.MENTION):
+            (self._fitting if evidence.fit.adds_up and not _is_a_grade(evidence) else self._unfitting)[row.label] += 1
+        is_a_record = evidence.has_identity and evidence.could_be_a_name
         self._seen[kind] += 1
         self._added_up[kind] += adds_up
-        self._summed_several[kind] += evidence.sums_several and outcome is not Outcome.DATA
+        self._summed_several[kind] += evidence.sums_several and outcome is not Outcome.DATA and not is_a_record
         if outcome in (Outcome.DATA, Outcome.DOUBTFUL):
             self.unsettled.add(kind)
         if outcome is not Outcome.DATA:
+            self._questioned.add(row.label)
             if not candidate.at_end:
                 self.set_apart.add(without_digits(row.label))
             if outcome is Outcome.WRONG or (outcome is Outcome.DOUBTFUL and candidate.is_valid):
@@ -167,8 +192,8 @@ class Walk:
             is_habit=is_habit,
             has_precedent=row.label in self._precedents and not is_habit,
             follows_total=self._is_at(self._starts),
-            could_be_a_name=kinds.could_be_a_name(row.label),
-            is_misplaced_opening=kinds.is_opening(row.label) and bool(above.last and below.first),
+            could_be_a_name=kinds.could_be_a_name(row.label, (self._previous or {}).values()),
+            is_amid_data=bool(above.last and below.first),
         )
 
     def _spans(self, row: Row, above: Stretch, below: Stretch) -> Iterator[Sums]:
@@ -185,9 +210,13 @@ class Walk:
             yield from (minus(running, start) for start in [*starts[1:], *reversed(self._higher_starts)])
         if is_plain or row.kind in self._habits or (at_end and row.kind is Kind.NONE):
             yield above.group
+        if self._opening and nearest and (is_plain or row.kind is Kind.BALANCE):
+            yield plus(nearest[0], self._opening)
         if is_plain:
             yield from (below.sums, row.candidate.margin)
-            if self._opening and nearest:
-                yield plus(nearest[0], self._opening)
             if not running[0]:
                 yield self._everything
+
+
+def _is_a_grade(row: Evidence) -> bool:
+    return row.kind is Kind.AVERAGE and row.could_be_a_name and row.fit.telling < 2
