@@ -24,6 +24,7 @@ from muster.intake.check import check
 
 SIZES = (10_000_000, 100_000_000)  # rows. The larger file is past the 4 GB at which Spark takes over
 SKUS = 50_000
+BAD_ROWS = 20_000  # at each size, as the driver holds them
 
 
 class Watch:
@@ -127,7 +128,7 @@ def agree(bench, month, digest, units):
 def spark(bench):
     columns = []
     for rows in SIZES:
-        month = bench.month(rows, skus=SKUS // bench.shrink)
+        month = bench.month(rows, skus=SKUS // bench.shrink, bad_one_in=rows // BAD_ROWS)
         stages, peaks, result = measured(bench, month, bench.work / f"spark-{rows}")
         if rows == SIZES[0]:
             agree(bench, month, *result)

@@ -141,6 +141,11 @@ ASKED = {
         "payee,amount\nA,25\nCarried forward,3\nB,25\n",
         "either data or a total",
     ),
+    "subtotals under a name, half of them wrong": (
+        NAMES,
+        "payee,amount\n" + "A,10.21\nB,5.10\nVendor total,15.31\nA,7.40\nVendor total,9.95\n" * 2,
+        "either data or a total",
+    ),
     "a star under too few rows": (NAMES, "payee,amount\nA,5\nB,7\n*,19\n", "either data or a total"),
     "a lump sum that adds up": (NAMES, "payee,amount\nA,5\nB,5\nC,5\nLump sum,15\n", "either data or a total"),
     "a person whose figures add up": (

@@ -66,11 +66,8 @@ def grand_total(scan: Scan, block: Block, edges: Edges, counts: str, totals: Col
         sums.add(row.figures)
     if any(abs(value) < abs(sums[name]) for name, value in last.figures.items()):
         return []  # as nearly always, which spares reading every row again
-    if (
-        _is_a_record(scan, last, above[-1])
-        or _is_kept(scan, last)
-        or _digits_matched(last, above) < _DIGITS_OF_A_NAMED_ROW
-    ):
+    is_data = _is_a_record(scan, last, above[-1]) or _is_kept(scan, last)
+    if is_data or _digits_matched(last, above) < _DIGITS_OF_A_NAMED_ROW:
         return []
     if edges.is_whole:
         return [last.ordinal] if sums.are_those_of(last) else []

@@ -13,6 +13,7 @@ from muster.intake.verdict.totals.candidates import without_digits
 from muster.intake.verdict.totals.evidence import Row
 from muster.intake.verdict.totals.figures import Figures, Fit
 from muster.intake.verdict.totals.kinds import Kind
+from muster.intake.verdict.totals.recurring import Recurring
 from muster.intake.verdict.totals.rules import Evidence, Outcome, decide
 from muster.intake.verdict.totals.sums import (
     Candidate,
@@ -62,7 +63,7 @@ class Walk:
     ) -> None:
         """What is known already: the file's `habits`, ordinals that are `totals`, and labels that are `names`."""
         self._scan, self._terms, self._habits, self._names = scan, terms, habits, names
-        self._fitting, self._unfitting = Counter[str](), Counter[str]()  # whole rows, by a label that may be a name
+        self._recurring = Recurring()
         self.found, self.unsettled = Sorted(), set[Kind]()
         self.as_data, self.set_apart = Counter[str](), set[str]()  # labels, without their digits
         self._seen, self._added_up, self._summed_several = Counter[Kind](), Counter[Kind](), Counter[Kind]()
@@ -97,12 +98,8 @@ class Walk:
         }
 
     def names_seen(self) -> set[str]:
-        """Return the labels, such as a grade of "Average", that were set apart though a third or more do not add up."""
-        return {
-            label
-            for label, misses in self._unfitting.items()
-            if misses > 1 and misses * 2 > self._fitting[label] and label in self._questioned
-        }
+        """Return the labels that prove to be names, though some of their rows were not taken for data."""
+        return self._recurring.names() & self._questioned
 
     def _take(self, candidate: Candidate, above: Stretch, below: Stretch) -> None:
         row = Row(self._scan, candidate, self._previous, below.first)
@@ -115,8 +112,7 @@ class Walk:
         evidence = self._weigh(row, above, below)
         outcome, kind = decide(evidence), row.kind
         adds_up = evidence.fit.adds_up and evidence.fit.telling > 0 and not evidence.has_identity
-        if is_whole and kind in (Kind.AVERAGE, Kind.LOOSE, Kind.ENDING, Kind.MENTION):
-            (self._fitting if evidence.fit.adds_up and not _is_a_grade(evidence) else self._unfitting)[row.label] += 1
+        self._recurring.note(row.label, evidence, (Decimal(candidate.values[name] or 0) for name in self._terms.names))
         is_a_record = evidence.has_identity and evidence.could_be_a_name
         self._seen[kind] += 1
         self._added_up[kind] += adds_up
@@ -216,7 +212,3 @@ class Walk:
             yield from (below.sums, row.candidate.margin)
             if not running[0]:
                 yield self._everything
-
-
-def _is_a_grade(row: Evidence) -> bool:
-    return row.kind is Kind.AVERAGE and row.could_be_a_name and row.fit.telling < 2
