@@ -148,16 +148,10 @@ def periods(bench):
         row("The baseline's", f"{theirs.seconds:.0f} s")
     with embedded_stack(Application.find(bench.feeds)) as emulator:
         stack = Running(emulator.variables)
-        row("`muster upload --wait`", f"{timed(*MUSTER, 'upload', folder, '--wait', env=stack.env).seconds:.0f} s")
+        timed(*MUSTER, "upload", folder, "--wait", env=stack.env)
         stack.sweep()
         rest(stack)
         row("A quiet sweep", f"{timeit.timeit(stack.sweep, number=1):.2f} s")
-        row("`muster status`", timed(*MUSTER, "status", env=stack.env, times=3).time)
-        ask = [*MUSTER, "sql", "SELECT period, sum(revenue) FROM sales_by_sku GROUP BY period"]
-        row("`muster sql`, a total by period", timed(*ask, env=stack.env, times=3).time)
-        with TemporaryDirectory() as pulled:
-            timed(*MUSTER, "pull", pulled, env=stack.env)
-            row("The same with `--from`", timed(*ask, "--from", pulled, times=3).time)
 
 
 def cost(bench):
