@@ -28,9 +28,29 @@ _OTHER_SPELLINGS = {
     "BGN": "ЛВ",
     "THB": "฿ บาท",
 }
+# Signs that several currencies share, with the numbers by which a workbook names each one's countries and languages.
+_SHARED_SIGNS: dict[str, dict[str, tuple[int, ...]]] = {
+    "$": {
+        "USD": (0x0409, 0x540A),
+        "CAD": (0x1009, 0x0C0C),
+        "AUD": (0x0C09,),
+        "NZD": (0x1409,),
+        "SGD": (0x1004, 0x4809),
+        "HKD": (0x3C09,),
+        "MXN": (0x080A,),
+        "ARS": (0x2C0A,),
+        "CLP": (0x340A,),
+        "COP": (0x240A,),
+    },
+    "KR": {"SEK": (0x041D,), "NOK": (0x0414, 0x0814), "DKK": (0x0406,), "ISK": (0x040F,)},
+    "¥": {"JPY": (0x0411,), "CNY": (0x0804,)},
+}
 _CODE_OF = {spelling: code for code, spellings in _OTHER_SPELLINGS.items() for spelling in spellings.split()}
 
 CURRENCY_WORDS = (*_CODES.split(), "KR", *(word for word in _CODE_OF if not re.search(r"[$€£¥₹₩₺₽₴฿]", word)))
+CURRENCY_IN_LOCALE = {
+    (sign, locale): code for sign, codes in _SHARED_SIGNS.items() for code in codes for locale in codes[code]
+}
 LEADING_WORDS = ("R", "RM", "RP")  # after a number these are units
 
 

@@ -174,6 +174,16 @@ ASKED = {
         "store,payee,amount\nN,,30.75\nN,Ash,10.50\nN,Yew,20.25\nS,,15.30\nS,Ash,7.10\nS,Yew,8.20\n",
         "row 2 'N | 30.75', row 5",
     ),
+    "a pivot table's compact form": (
+        NAMES,
+        "payee,amount\nNorth,30.75\nAsh,10.51\nYew,20.24\nEast,4\nOak,4\nSouth,15.31\nAsh,7.11\nYew,8.20\n",
+        "row 2 'North | 30.75', row 5 'East | 4.0', row 7",
+    ),
+    "the same on two levels": (
+        NAMES,
+        "payee,amount\n" + "UK,46.06\nNorth,30.75\nAsh,10.51\nYew,20.24\nSouth,15.31\nAsh,7.11\nYew,8.20\n" * 3,
+        "In 9 rows, the row is the exact sum",
+    ),
     "a total under an unknown word": (NAMES, "payee,amount\nA,10.21\nB,25.10\nC,7.77\nJumla,43.08\n", "exact sum"),
     "the same after many rows": (NAMES, "payee,amount\n" + "A,10.21\nB,0.10\n" * 500 + "Jumla,5155\n", "row 1002"),
     "more than rounding": (PAID, TWO + "Total,,15.02\n", "they add up to 15"),
@@ -221,6 +231,12 @@ def test_keep_rows_says_that_an_exact_sum_is_data():
     text = "payee,amount\nA,10.21\nB,25.10\nC,7.77\nContra,43.08\n"
     assert "`keep_rows`" in read(text, NAMES)[0].reason
     assert len(read(text, NAMES, keep_rows=("contra",))[1]) == 4
+
+
+@pytest.mark.parametrize("amounts", ["1 2 3 4 1 5", "7.01 -7.01 12.34 12.34 3.33 -3.33 5.67 5.67"])
+def test_named_rows_that_add_up_by_chance_are_data(amounts):
+    lines = [f"P{at},{amount}" for at, amount in enumerate(amounts.split())]
+    assert read("\n".join(["payee,amount", *lines]), NAMES)[1] == lines
 
 
 def test_a_last_row_may_lack_what_other_rows_lack():

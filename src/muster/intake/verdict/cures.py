@@ -19,7 +19,7 @@ _ONE_MARK = "Use one decimal mark throughout."
 _FOR_CLERK = {
     causes.EMPTY: "Fill it in.",
     causes.ERROR: "Mend the formula, or widen the column, and save again.",
-    causes.UNCALCULATED: "Open the workbook in a spreadsheet, let it calculate, and save it.",
+    causes.UNCALCULATED: "Open the workbook in a spreadsheet, let it calculate, and save it as .xlsx.",
     causes.TOO_LONG: "Shorten it.",
     causes.SCIENTIFIC: _AS_TEXT,
     causes.CODE_AS_DATE: _AS_TEXT,

@@ -1,7 +1,7 @@
 """Gives a sheet's rows as its author saw them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import cache
 from itertools import islice
@@ -9,11 +9,12 @@ from itertools import islice
 from muster.config.feeds import Feed
 from muster.intake.formats.headers import Header
 from muster.intake.formats.staging import TYPED, RawRow
-from muster.intake.formats.workbook.display import masked
+from muster.intake.formats.workbook.display import Style, masked
 from muster.intake.formats.workbook.sheet import Sheet
 
 _DAYS_TO_1904 = 1462
 _STORED_NUMBER = re.compile(rf"\d+|{TYPED}-?[\d.]+(?:e[-+]\d+)?")
+_NAMES_UNIT = re.compile(r"(?:^|_)(?:units?|uom|unit_of_measure)(?:_code)?$")
 _SIXTEEN_DIGITS = re.compile(rf"{TYPED}\d{{16}}")
 
 
@@ -24,6 +25,9 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
     numbers = {at for at, column in columns.items() if column.is_number} | set(header.dates)
     valued = [*header.positions.items(), *((feed.across.value, at) for at in header.dates if feed.across)]
     amounts = numbers - {at for name, at in valued if feed.columns[name].takes_percentages(name)}
+    units = {at: feed.columns[name].unit for name, at in valued}
+    # With a column that says which each is, figures in several units are what the feed expects.
+    takes_any_unit = any(column.is_label and _NAMES_UNIT.search(name) for name, column in feed.columns.items())
     credits = {at: feed.columns[name].credit for name, at in valued}
     dates = [at for at, column in columns.items() if column.is_dated]
 
@@ -37,6 +41,20 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
         return any(_SIXTEEN_DIGITS.fullmatch(cells[at]) and cells[at][-1] != "0" for _, cells in body())
 
     display = sheet.display(lambda: any(_is_written_money(cells[at]) for _, cells in body() for at in numbers))
+
+    @cache
+    def varies(at: int, part: Callable[[Style], str]) -> bool:
+        """Say whether a column's filled cells have formats that differ in this part. Those without it do not count."""
+        by_row = {row: part(style) for row, own in display.styles.items() for column, style in own if column == at}
+        if len(set(by_row.values()) - {""}) < 2:
+            return False
+        return len({by_row.get(row, "") for row, cells in body() if cells[at]} - {""}) > 1
+
+    def has_other_unit(at: int, style: Style) -> bool:
+        if takes_any_unit or not style.unit:
+            return False
+        return _singular(style.unit) != _singular(unit) if (unit := units[at]) else varies(at, _unit)
+
     # A label or date merged down several rows belongs to each. An amount does not: it would count twice.
     spans = {
         (top, at): bottom for top, bottom, at in display.merged if top > header.row and at in columns.keys() - numbers
@@ -57,7 +75,10 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
             elif at in numbers and style.side and _STORED_NUMBER.fullmatch(cells[at]):
                 cells[at] = _with_side(cells[at], style.side, credits[at])
             elif at in numbers and style.currency and _STORED_NUMBER.fullmatch(cells[at]):
-                cells[at] = f"{TYPED}{cells[at].removeprefix(TYPED)} {style.currency}"
+                currency = style.currency_code if style.currency_code and varies(at, _code) else style.currency
+                cells[at] = f"{TYPED}{cells[at].removeprefix(TYPED)} {currency}"
+            elif at in numbers and has_other_unit(at, style) and _STORED_NUMBER.fullmatch(cells[at]):
+                cells[at] = f"{cells[at].removeprefix(TYPED)} {style.unit}"
         for at in labels:
             if len(cells[at]) == 17 and _SIXTEEN_DIGITS.fullmatch(cells[at]):
                 cells[at] = cells[at][1:] if keeps_sixteen_digits(at) else f"{TYPED}{int(cells[at][1:]):.14e}"
@@ -70,6 +91,19 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
             elif at in carried and row <= carried[at][0]:
                 cells[at] = carried[at][1]
         yield RawRow(row, "", cells)
+
+
+def _code(style: Style) -> str:
+    return style.currency_code
+
+
+def _unit(style: Style) -> str:
+    return _singular(style.unit)
+
+
+def _singular(unit: str) -> str:
+    word = unit.casefold().strip(" .")
+    return word.removesuffix("s") if len(word) > 2 else word
 
 
 def _with_side(cell: str, side: str, credit: str | None) -> str:

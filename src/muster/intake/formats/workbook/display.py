@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from muster.intake.currencies import CURRENCY_WORDS
+from muster.intake.currencies import CURRENCY_IN_LOCALE, CURRENCY_WORDS
 
 Mask = tuple[str, ...]  # the fixed text before, between and after the places for a number's digits
 
@@ -19,6 +19,12 @@ class Style(NamedTuple):
     currency: str = ""
     is_percent: bool = False  # 0.05 is shown as 5%
     side: str = ""  # CR or DR, if the format alone tells a credit from a debit
+    currency_code: str = ""  # CAD, if the format says whose $ it is
+    unit: str = ""  # 5 is shown as 5 kg
+
+    @property
+    def is_only_money(self) -> bool:
+        return self == Style(currency=self.currency, currency_code=self.currency_code)
 
 
 @dataclass
@@ -33,9 +39,18 @@ class Display:
 
 def style_of(number_format: str) -> Style | None:
     """Return what an Excel number format adds to a number, or None if it adds nothing."""
-    is_percent = number_format == "Percent" or "%" in re.sub(rf"{_FIXED}|[_*].", "", number_format[:200])
-    style = Style(_mask(number_format), _currency(number_format[:200]), is_percent, _side(number_format[:200]))
+    code = number_format[:200]
+    is_percent = code == "Percent" or "%" in re.sub(rf"{_FIXED}|[_*].", "", code)
+    currency, side = _currency(code), _side(code)
+    unit = "" if currency or side else _unit(code)
+    style = Style(_mask(code), currency, is_percent, side, _currency_code(code), unit)
     return style if any(style) else None
+
+
+def unit_after(shown: str) -> str:
+    """Return the word that follows a number as it is shown, such as the kg of "5.0 kg"."""
+    found = re.fullmatch(r"[\W\d]*\d[. \xa0]*([^\W\d_]{1,12}[23²³]?)\.? *", shown)
+    return found[1] if found and found[1].upper() not in ("CR", "DR", *CURRENCY_WORDS) else ""
 
 
 def masked(digits: str, mask: Mask) -> str:
@@ -62,6 +77,19 @@ def _side(number_format: str) -> str:
     """Return the word of a format such as 0.00" Cr". One with another part for negatives only shows the sign."""
     found = re.search(r"(?i)(?<![a-z])(?:CR|DR)(?![a-z])", re.sub(r'["\\]', "", number_format))
     return found[0].upper() if found and ";" not in number_format else ""
+
+
+def _unit(number_format: str) -> str:
+    """Return the unit of a format such as 0.0 "kg". The k of 0,"k" is none: that number is stored in full."""
+    first = re.sub(r"\[[^]]*]|[_*].", "", number_format.partition(";")[0]).replace("General", "0")
+    found = re.fullmatch(rf"[#?,.0]*[#?0]((?:{_FIXED})+)", first)
+    return unit_after("0" + re.sub(r'["\\]', "", found[1])) if found else ""
+
+
+def _currency_code(number_format: str) -> str:
+    """Return the code for a sign that several currencies share, in a format such as [$$-1009]0.00."""
+    tagged = re.search(r"\[\$([^]-]+)-([0-9A-Fa-f]+)]", number_format)
+    return CURRENCY_IN_LOCALE.get((tagged[1].upper().rstrip("."), int(tagged[2], 16)), "") if tagged else ""
 
 
 def _currency(number_format: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from muster.intake.formats.workbook.display import Display, Style
+from muster.intake.formats.workbook.display import Display, Style, unit_after
 
 _TABLE, _OFFICE = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office"))
 
@@ -21,8 +21,9 @@ def inspect(path: Path, sheet: str) -> Display:
                 display.merged += [(first, first + height - 1, at) for at in columns]
             currency = cell.get(f"{_OFFICE}currency", "")
             is_percent = cell.get(f"{_OFFICE}value-type") == "percentage"
-            if (text := _dressed(cell)) or currency or is_percent:
-                style = Style((text,) if text else None, currency.upper(), is_percent)
+            shown = _shown_number(cell)
+            mask = (shown,) if _is_dressed(cell.get(f"{_OFFICE}value", ""), shown) else None
+            if any(style := Style(mask, currency.upper(), is_percent, unit=_unit(cell, shown))):
                 for row in rows:
                     display.styles.setdefault(row, []).extend((at, style) for at in columns)
             if cell.get(f"{_TABLE}formula") and not cell.get(f"{_OFFICE}value-type") and not len(cell):
@@ -33,13 +34,23 @@ def inspect(path: Path, sheet: str) -> Display:
     return display
 
 
-def _dressed(cell: ElementTree.Element) -> str | None:
-    """Return the text on the screen, if it is the cell's whole number with zeros or fixed text added."""
-    if cell.get(f"{_OFFICE}value-type") != "float" or (paragraph := cell.find("{*}p")) is None:
-        return None
-    value, text = cell.get(f"{_OFFICE}value", ""), "".join(paragraph.itertext())
-    is_amount = re.search(r"\d[.,'’\xa0\u202f]\d", text)
-    return text if text != value and not is_amount and re.sub(r"\D", "", text).endswith(value) else None
+def _shown_number(cell: ElementTree.Element) -> str:
+    """Return the text on the screen, if the cell holds a plain number."""
+    paragraph = cell.find("{*}p") if cell.get(f"{_OFFICE}value-type") == "float" else None
+    return "" if paragraph is None else "".join(paragraph.itertext())
+
+
+def _is_dressed(value: str, shown: str) -> bool:
+    """Say whether a cell shows its whole number with zeros or fixed text added."""
+    is_amount = re.search(r"\d[.,'’\xa0\u202f]\d", shown)
+    return shown not in ("", value) and not is_amount and re.sub(r"\D", "", shown).endswith(value)
+
+
+def _unit(cell: ElementTree.Element, shown: str) -> str:
+    """Return the word after a number. The k of 5000 shown as 5k is no unit: that number is stored in full."""
+    unit = unit_after(shown)
+    whole_digits = len(cell.get(f"{_OFFICE}value", "").lstrip("-").partition(".")[0])
+    return unit if unit and len(re.findall(r"\d", shown)) >= whole_digits else ""
 
 
 def _rows(path: Path, sheet: str) -> Iterator[ElementTree.Element]:

@@ -10,6 +10,7 @@ from xml.parsers import expat
 
 from muster.intake import limits
 from muster.intake.formats.workbook.display import Display, Style, style_of
+from muster.intake.formats.workbook.placeholders import Results
 
 _TRUE = ("1", "true")
 # A workbook does not spell these out. The currency is that of the reader's own country.
@@ -21,15 +22,15 @@ def inspect(path: Path, sheet: str, has_written_money: Callable[[], bool]) -> Di
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         display = Display(counts_from_1904=any(one.get("date1904") in _TRUE for one in book.iterfind("{*}workbookPr")))
         styles, member = _styles(archive), _member(archive, book, sheet)
-        currencies = {style.currency for style in styles.values()} - {""}
+        currencies = {(style.currency, style.currency_code) for style in styles.values() if style.currency}
         if len(currencies) == 1 and not has_written_money():  # then there is none that it could be mixed with
-            styles = {index: style for index, style in styles.items() if any(style._replace(currency=""))}
+            styles = {index: style for index, style in styles.items() if not style.is_only_money}
         if styles or _may_have_formulas(archive, member):  # most sheets are spared a second parse
             cells = _Cells(display, styles)
             with archive.open(member) as xml:
                 cells.parser.ParseFile(xml)
             if _awaits_calculation(book):
-                cells.distrust_placeholders()
+                cells.results.distrust_placeholders(display)
     return display
 
 
@@ -40,16 +41,9 @@ class _Cells:
         self._display, self._styles = display, styles
         self._row, self._column, self._type = 0, -1, "n"
         self._result: str | None = None
-        self._placeholders: dict[int, list[int]] = {}  # by column, the rows whose formula gives 0 or nothing
-        self._calculated: set[int] = set()  # the columns in which some formula gives anything else
+        self.results = Results()
         self.parser = expat.ParserCreate(namespace_separator=" ")
         self.parser.StartElementHandler = self._start
-
-    def distrust_placeholders(self) -> None:
-        """A program that cannot calculate writes 0 for every result. One real result clears its column."""
-        for column in self._placeholders.keys() - self._calculated:
-            for row in self._placeholders[column]:
-                self._display.uncalculated.setdefault(row, []).append(column)
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         tag = _local(name)
@@ -75,10 +69,8 @@ class _Cells:
         if _local(name) == "c":
             if self._result is None or (not self._result and self._type != "str"):
                 self._display.uncalculated.setdefault(self._row, []).append(self._column)
-            elif self._result in ("", "0", "0.0"):
-                self._placeholders.setdefault(self._column, []).append(self._row)
             else:
-                self._calculated.add(self._column)
+                self.results.add(self._row, self._column, self._result)
             self.parser.EndElementHandler = self.parser.CharacterDataHandler = None
 
 

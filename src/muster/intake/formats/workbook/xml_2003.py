@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from muster.intake.formats.staging import TYPED
 from muster.intake.formats.workbook.display import Style, style_of
 from muster.intake.formats.workbook.grid import Grid
+from muster.intake.formats.workbook.placeholders import Results
 from muster.intake.formats.workbook.sheet import Sheet, as_text
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
@@ -14,7 +15,7 @@ _NAMED_FORMATS = {"Currency": "$0", "Euro Currency": "€0"}  # the first is tha
 
 def sheets(path: Path) -> list[Sheet]:
     found, styles = list[Sheet](), dict[str, Style | None]()
-    grid, counts_from_1904 = Grid(), False
+    grid, results, counts_from_1904 = Grid(), Results(), False
     for _, element in ElementTree.iterparse(path):
         tag = element.tag.rpartition("}")[2]
         if tag == "Date1904":
@@ -24,18 +25,19 @@ def sheets(path: Path) -> list[Sheet]:
                 _NAMED_FORMATS.get(name := _attribute(number_format, "Format"), name)
             )
         elif tag == "Row":
-            _add_row(grid, element, styles)
+            _add_row(grid, element, styles, results)
             element.clear()
         elif tag == "Worksheet":
             grid.display.counts_from_1904 = counts_from_1904
+            results.distrust_placeholders(grid.display)  # nothing in this format says that it was ever calculated
             is_hidden = "Hidden" in element.findtext("{*}WorksheetOptions/{*}Visible", "")
             found.append(grid.sheet(_attribute(element, "Name"), is_visible=not is_hidden))
-            grid = Grid()
+            grid, results = Grid(), Results()
             element.clear()
     return found
 
 
-def _add_row(grid: Grid, row: ElementTree.Element, styles: dict[str, Style | None]) -> None:
+def _add_row(grid: Grid, row: ElementTree.Element, styles: dict[str, Style | None], results: Results) -> None:
     grid.start_row(int(_attribute(row, "Index") or 0))
     display = grid.display
     for cell in row.iterfind("{*}Cell"):
@@ -46,7 +48,9 @@ def _add_row(grid: Grid, row: ElementTree.Element, styles: dict[str, Style | Non
         kind = "" if data is None else _attribute(data, "Type")
         if _attribute(cell, "Formula") and not text and kind != "String":
             display.uncalculated.setdefault(grid.row, []).append(column)
-        elif kind == "Number" and (style := styles.get(_attribute(cell, "StyleID"))):
+        elif _attribute(cell, "Formula"):
+            results.add(grid.row, column, text)
+        if kind == "Number" and (style := styles.get(_attribute(cell, "StyleID"))):
             display.styles.setdefault(grid.row, []).append((column, style))
 
 

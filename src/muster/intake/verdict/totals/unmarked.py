@@ -6,6 +6,7 @@ They are known by figures that are exact sums, with more digits than chance woul
 import math
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
+from itertools import product
 
 from muster.engine import identifier
 from muster.intake.relations import integers
@@ -14,6 +15,7 @@ from muster.intake.verdict.totals.edges import CleanRow, Edges
 from muster.intake.verdict.totals.kinds import is_filler, is_flow, is_kept
 
 _DIGITS_OF_SUBTOTALS = 2.5  # that two or more must match between them
+_DIGITS_OF_NAMED_SUBTOTALS = 4
 _DIGITS_OF_A_NAMED_ROW = 3.5
 _MOST_BELOW_A_TOTAL = 10  # more rows than this are a section of their own
 
@@ -32,27 +34,50 @@ class _Sums(dict[str, Decimal]):
         return bool(row.figures) and all(value == self[name] for name, value in row.figures.items())
 
 
+class _Group:
+    def __init__(self) -> None:
+        self.rows, self.sums = list[CleanRow](), _Sums()
+
+    def add(self, row: CleanRow) -> None:
+        self.rows.append(row)
+        self.sums.add(row.figures)
+
+    @property
+    def has_both_signs(self) -> bool:
+        """Such rows often cancel out, as a journal's do, and so match by chance."""
+        return any({row.figures.get(name, Decimal(0)).compare(0) for row in self.rows} >= {-1, 1} for name in self.sums)
+
+
 def subtotals(scan: Scan, edges: Edges) -> list[int]:
-    """Return rows that have no label of their own, and each add up a group: that above them, or else that below."""
-    return _closing_groups(scan, edges.first) or _closing_groups(scan, edges.last[::-1])
+    """Return rows that each add up a group: that above them, or else that below.
+
+    They have no label of their own, or else nothing but one name, as in a pivot table's compact form.
+    """
+    for are_named, rows in product((False, True), (edges.first, edges.last[::-1])):
+        if found := _closing_groups(scan, rows, are_named):
+            return found
+    return []
 
 
-def _closing_groups(scan: Scan, rows: Sequence[CleanRow]) -> list[int]:
+def _closing_groups(scan: Scan, rows: Sequence[CleanRow], are_named: bool) -> list[int]:
     """Return the rows that add up those since the one before, if most rows are in such groups."""
     found, digits, closed = list[int](), list[float](), 0
-    group, sums, sums_of_all = list[CleanRow](), _Sums(), _Sums()
+    levels = [_Group()]  # the rows that are not yet added up, then the subtotals that are not, and so on
     for at, row in enumerate(rows):
-        is_sum = (sums if group else sums_of_all).are_those_of(row)  # after a subtotal may come the total of all
-        if at and is_sum and not _own_labels(row, rows[at - 1]) and not _is_kept(scan, row):
+        depth = next((depth for depth, group in enumerate(levels) if group.rows), 0)
+        group = levels[depth]
+        is_sum = bool(group.rows) and group.sums.are_those_of(row) and not _is_kept(scan, row)
+        if is_sum and (_has_only_a_name(scan, row) if are_named else not _own_labels(row, rows[at - 1])):
             found.append(row.ordinal)
-            digits += [_digits_matched(row, group)] if len(group) > 1 else []
-            sums_of_all.add(sums)
-            group, sums, closed = [], _Sums(), at + 1
+            if len(group.rows) > 1 and not (are_named and group.has_both_signs):
+                digits.append(_digits_matched(row, group.rows))
+            closed, levels[depth] = at + 1, _Group()
+            levels += [_Group()] * (depth + 2 - len(levels))
+            levels[depth + 1].add(row)
         else:
-            group.append(row)
-            sums.add(row.figures)
-    is_a_habit = len(digits) > 1 and sum(digits) >= _DIGITS_OF_SUBTOTALS and closed * 2 > len(rows)
-    return found if is_a_habit else []
+            levels[0].add(row)
+    needed = _DIGITS_OF_NAMED_SUBTOTALS if are_named else _DIGITS_OF_SUBTOTALS
+    return found if len(digits) > 1 and sum(digits) >= needed and closed * 2 > len(rows) else []
 
 
 def grand_total(scan: Scan, block: Block, edges: Edges, counts: str, totals: Collection[int]) -> list[int]:
@@ -83,10 +108,14 @@ def grand_total(scan: Scan, block: Block, edges: Edges, counts: str, totals: Col
 def below_total(scan: Scan, edges: Edges, total: int, totals: Collection[int]) -> list[int]:
     """Return the few rows under the `total` of all rows, if each has one label and no date, as "Variance,3" has."""
     below = [row for row in edges.last if row.ordinal > total and row.ordinal not in totals]
-    filled = [[scan.columns[name] for name, value in row.described.items() if value] for row in below]
-    if len(below) > _MOST_BELOW_A_TOTAL or not all(len(own) == 1 and own[0].is_label for own in filled):
+    if len(below) > _MOST_BELOW_A_TOTAL or not all(_has_only_a_name(scan, row) for row in below):
         return []
     return [row.ordinal for row in below if row.figures and not _is_kept(scan, row)]
+
+
+def _has_only_a_name(scan: Scan, row: CleanRow) -> bool:
+    """Say whether a row has one label, and no other label or date."""
+    return [scan.columns[name].is_label for name, value in row.described.items() if value] == [True]
 
 
 def _own_labels(row: CleanRow, before: CleanRow) -> list[str]:
