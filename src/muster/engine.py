@@ -155,6 +155,9 @@ def _start(confined: bool, one_thread: bool) -> Room:
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": str(folder),
             **({"threads": 1} if one_thread else {}),
+            # This optimiser makes a join of a list of five values or more. After a join, rows come in any order, and
+            # intake knows a row's number by its place.
+            **({} if confined else {"disabled_optimizers": "in_clause"}),
         }
     )
     if confined:
