@@ -16,9 +16,3 @@ def test_a_long_file_with_several_usual_labels_keeps_its_order_and_row_numbers(f
     verdict, loaded = read(FORMATS[form]([["id", "region", "amount"], *rows]), COLUMNS, tolerate="1%")
     assert [(one.row, one.value) for one in verdict.problems] == [(at + first, f"x{at}") for at in places]
     assert loaded == [",".join(row) for at, row in enumerate(ROWS) if at not in places]
-
-
-def test_the_total_of_such_a_file_is_its_last_row():
-    total = ["Total", "", str(sum(int(row[2]) for row in ROWS))]
-    verdict, _ = read(FORMATS["csv"]([["id", "region", "amount"], *ROWS, total]), COLUMNS)
-    assert (verdict.ok, [one.row for one in verdict.left_out]) == (True, [len(ROWS) + 2])

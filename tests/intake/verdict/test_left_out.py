@@ -57,3 +57,8 @@ def test_a_refusal_gives_each_problem_once_and_the_settings_last():
     assert not any("`" in line for line in for_clerk)
     assert "`null_if`" in for_engineer
     assert '"keep"' not in for_engineer
+
+
+def test_a_row_of_units_may_have_only_dashes():
+    verdict, rows = read("sku,qty\n,-\nA,1\n", "sku:code qty:integer")
+    assert (rows, verdict.counts.notes) == (["A,1"], 1)

@@ -150,7 +150,8 @@ def _units(scan: Scan, block: Block, layout: str) -> Iterator[int]:
         known = [cell for cell in units if _is_unit(cell)]
         has_no_figure = not re.search(r"\d|#", " ".join(cell for cell in units if cell not in known))
         could_be_data = row.is_valid or row.has_value or has_label
-        if len(known) * 2 > len(units) and has_no_figure and not could_be_data and not row.is_layout:
+        is_mostly_known = len(known) * 2 > len(units) if units else bool(row.filled)  # a dash says "no unit"
+        if is_mostly_known and has_no_figure and not could_be_data and not row.is_layout:
             yield row.ordinal
 
 
