@@ -50,10 +50,20 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
             return False
         return len({by_row.get(row, "") for row, cells in body() if cells[at]} - {""}) > 1
 
-    def has_other_unit(at: int, style: Style) -> bool:
-        if takes_any_unit or not style.unit:
-            return False
-        return _singular(style.unit) != _singular(unit) if (unit := units[at]) else varies(at, _unit)
+    def styled(at: int, cell: str, style: Style) -> str:
+        """Return a stored number with what its format adds to its meaning."""
+        number = cell.removeprefix(TYPED)
+        if at in amounts and style.is_percent:
+            return f"{TYPED}{share.scaleb(2):f} %" if (share := Decimal(number)) else cell
+        if style.side:
+            return _with_side(cell, style.side, credits[at])
+        if style.currency:
+            currency = style.currency_code if style.currency_code and varies(at, _code) else style.currency
+            return f"{TYPED}{number} {currency}"
+        if style.unit and not takes_any_unit:
+            is_other = _unit(style) != _singular(unit) if (unit := units[at]) else varies(at, _unit)
+            return f"{number} {style.unit}" if is_other else cell
+        return cell
 
     # A label or date merged down several rows belongs to each. An amount does not: it would count twice.
     spans = {
@@ -69,16 +79,8 @@ def rows_as_seen(sheet: Sheet, header: Header, feed: Feed) -> Iterator[RawRow]:
         for at, style in display.styles.get(row, ()):
             if at in labels and style.mask and (digits := cells[at].removeprefix(TYPED)).isdigit():
                 cells[at] = masked(digits, style.mask) if len(digits) <= 15 else cells[at]
-            elif at in amounts and style.is_percent and _STORED_NUMBER.fullmatch(cells[at]):
-                if share := Decimal(cells[at].removeprefix(TYPED)):
-                    cells[at] = f"{TYPED}{share.scaleb(2):f} %"
-            elif at in numbers and style.side and _STORED_NUMBER.fullmatch(cells[at]):
-                cells[at] = _with_side(cells[at], style.side, credits[at])
-            elif at in numbers and style.currency and _STORED_NUMBER.fullmatch(cells[at]):
-                currency = style.currency_code if style.currency_code and varies(at, _code) else style.currency
-                cells[at] = f"{TYPED}{cells[at].removeprefix(TYPED)} {currency}"
-            elif at in numbers and has_other_unit(at, style) and _STORED_NUMBER.fullmatch(cells[at]):
-                cells[at] = f"{cells[at].removeprefix(TYPED)} {style.unit}"
+            elif at in numbers and _STORED_NUMBER.fullmatch(cells[at]):
+                cells[at] = styled(at, cells[at], style)
         for at in labels:
             if len(cells[at]) == 17 and _SIXTEEN_DIGITS.fullmatch(cells[at]):
                 cells[at] = cells[at][1:] if keeps_sixteen_digits(at) else f"{TYPED}{int(cells[at][1:]):.14e}"

@@ -43,7 +43,7 @@ def style_of(number_format: str) -> Style | None:
     is_percent = code == "Percent" or "%" in re.sub(rf"{_FIXED}|[_*].", "", code)
     currency, side = _currency(code), _side(code)
     unit = "" if currency or side else _unit(code)
-    style = Style(_mask(code), currency, is_percent, side, _currency_code(code), unit)
+    style = Style(_mask(code), currency, is_percent, side, _currency_code(code, currency), unit)
     return style if any(style) else None
 
 
@@ -86,10 +86,10 @@ def _unit(number_format: str) -> str:
     return unit_after("0" + re.sub(r'["\\]', "", found[1])) if found else ""
 
 
-def _currency_code(number_format: str) -> str:
+def _currency_code(number_format: str, currency: str) -> str:
     """Return the code for a sign that several currencies share, in a format such as [$$-1009]0.00."""
-    tagged = re.search(r"\[\$([^]-]+)-([0-9A-Fa-f]+)]", number_format)
-    return CURRENCY_IN_LOCALE.get((tagged[1].upper().rstrip("."), int(tagged[2], 16)), "") if tagged else ""
+    locale = re.search(r"\[\$[^]-]+-([0-9A-Fa-f]+)]", number_format)
+    return CURRENCY_IN_LOCALE.get((currency, int(locale[1], 16)), "") if locale else ""
 
 
 def _currency(number_format: str) -> str:

@@ -19,11 +19,7 @@ def inspect(path: Path, sheet: str) -> Display:
             columns = range(left, left + int(cell.get(f"{_TABLE}number-columns-repeated", 1)))
             if (height := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
                 display.merged += [(first, first + height - 1, at) for at in columns]
-            currency = cell.get(f"{_OFFICE}currency", "")
-            is_percent = cell.get(f"{_OFFICE}value-type") == "percentage"
-            shown = _shown_number(cell)
-            mask = (shown,) if _is_dressed(cell.get(f"{_OFFICE}value", ""), shown) else None
-            if any(style := Style(mask, currency.upper(), is_percent, unit=_unit(cell, shown))):
+            if style := _style(cell):
                 for row in rows:
                     display.styles.setdefault(row, []).extend((at, style) for at in columns)
             if cell.get(f"{_TABLE}formula") and not cell.get(f"{_OFFICE}value-type") and not len(cell):
@@ -34,23 +30,27 @@ def inspect(path: Path, sheet: str) -> Display:
     return display
 
 
-def _shown_number(cell: ElementTree.Element) -> str:
-    """Return the text on the screen, if the cell holds a plain number."""
-    paragraph = cell.find("{*}p") if cell.get(f"{_OFFICE}value-type") == "float" else None
-    return "" if paragraph is None else "".join(paragraph.itertext())
+def _style(cell: ElementTree.Element) -> Style | None:
+    """Return what a cell's format adds to its number, or None if it adds nothing."""
+    kind, currency = cell.get(f"{_OFFICE}value-type"), cell.get(f"{_OFFICE}currency", "").upper()
+    if kind == "float" and (paragraph := cell.find("{*}p")) is not None:
+        value, shown = cell.get(f"{_OFFICE}value", ""), "".join(paragraph.itertext())
+        if shown not in ("", value):
+            style = Style((shown,) if _is_dressed(value, shown) else None, currency, unit=_unit(value, shown))
+            return style if any(style) else None
+    return Style(currency=currency, is_percent=kind == "percentage") if currency or kind == "percentage" else None
 
 
 def _is_dressed(value: str, shown: str) -> bool:
     """Say whether a cell shows its whole number with zeros or fixed text added."""
     is_amount = re.search(r"\d[.,'’\xa0\u202f]\d", shown)
-    return shown not in ("", value) and not is_amount and re.sub(r"\D", "", shown).endswith(value)
+    return not is_amount and re.sub(r"\D", "", shown).endswith(value)
 
 
-def _unit(cell: ElementTree.Element, shown: str) -> str:
+def _unit(value: str, shown: str) -> str:
     """Return the word after a number. The k of 5000 shown as 5k is no unit: that number is stored in full."""
-    unit = unit_after(shown)
-    whole_digits = len(cell.get(f"{_OFFICE}value", "").lstrip("-").partition(".")[0])
-    return unit if unit and len(re.findall(r"\d", shown)) >= whole_digits else ""
+    unit, whole = unit_after(shown), value.lstrip("-").partition(".")[0]
+    return unit if unit and len(re.findall(r"\d", shown)) >= len(whole) else ""
 
 
 def _rows(path: Path, sheet: str) -> Iterator[ElementTree.Element]:

@@ -46,9 +46,10 @@ def _add_row(grid: Grid, row: ElementTree.Element, styles: dict[str, Style | Non
         wide, high = (1 + int(_attribute(cell, name) or 0) for name in ("MergeAcross", "MergeDown"))
         column = grid.add(text, wide, high, int(_attribute(cell, "Index") or 0))
         kind = "" if data is None else _attribute(data, "Type")
-        if _attribute(cell, "Formula") and not text and kind != "String":
+        is_formula = bool(_attribute(cell, "Formula"))
+        if is_formula and not text and kind != "String":
             display.uncalculated.setdefault(grid.row, []).append(column)
-        elif _attribute(cell, "Formula"):
+        elif is_formula:
             results.add(grid.row, column, text)
         if kind == "Number" and (style := styles.get(_attribute(cell, "StyleID"))):
             display.styles.setdefault(grid.row, []).append((column, style))

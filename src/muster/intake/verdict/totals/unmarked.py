@@ -72,7 +72,8 @@ def _closing_groups(scan: Scan, rows: Sequence[CleanRow], are_named: bool) -> li
             if len(group.rows) > 1 and not (are_named and group.has_both_signs):
                 digits.append(_digits_matched(row, group.rows))
             closed, levels[depth] = at + 1, _Group()
-            levels += [_Group()] * (depth + 2 - len(levels))
+            if depth + 1 == len(levels):
+                levels.append(_Group())
             levels[depth + 1].add(row)
         else:
             levels[0].add(row)
