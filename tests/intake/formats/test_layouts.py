@@ -168,3 +168,38 @@ def test_a_table_of_licences_is_no_licence():
     assert (
         "holds 2 files" in read(zipped("sku,qty\nA1,1\n", **{"licence_sales.csv": "sku,qty\nB2,2\n"}), STOCK)[0].reason
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "rows"),
+    [
+        ("sku,name\nBOLT,Steel bolt\nCAP,Cap\n", "sku:code name:text", 2),
+        ("sku,name,qty\nBOLT,Steel bolt,\nCAP,Cap,3\n", "sku:code name:text qty:integer?", 2),
+        ("Stock\nsku,qty\nA1,2\nsku,qty\nBrought forward,\nB2,3\n", STOCK, 2),
+        ("Item,Item\nCode,Name\nBOLT,Steel bolt\nCAP,Cap\n", "item_code:code item_name:text", 3),
+    ],
+)
+def test_a_header_of_too_few_rows_does_not_take_in_the_first_row_of_data(text, columns, rows):
+    clerk, engineer = read(text, columns, header_rows=rows)[0].reason.splitlines()
+    assert "may be data or part of the header" in clerk
+    assert f"`header_rows = {rows - 1}`" in engineer
+
+
+@pytest.mark.parametrize(
+    ("second", "columns", "settings"),
+    [
+        ("Artikel,Bezeichnung,Menge", STOCK, {}),
+        (",,pcs", "sku:code name:text", {}),
+        ("(code),(text),(pcs)", "sku:code name:text", {}),
+        ("sku,name,qty", "sku:code name:text", {}),
+        ("Artikel,Bezeichnung,Menge", "sku:code name:text", {"sku": {"aliases": ("sku Artikel",)}}),
+    ],
+)
+def test_a_headers_last_row_need_not_name_a_column(second, columns, settings):
+    verdict, rows = read(f"sku,name,qty\n{second}\nCAP,Cap,3\n", columns, header_rows=2, **settings)
+    assert (verdict.counts.rows, rows[0][:7]) == (1, "CAP,Cap")
+
+
+def test_a_word_under_each_month_is_part_of_the_header():
+    text = "sku,Feb-13,Mar-13\ncode,Actual,Actual\nA1,1,2\n"
+    assert read(text, "sku:code month:date qty:integer", header_rows=2, **MONTHS)[1] == ["A1,2013-03-01,2"]

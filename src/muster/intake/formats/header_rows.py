@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from muster.config.reading import Column
 from muster.intake import limits
 
 
@@ -28,3 +29,12 @@ def joined(rows: list[Sequence[str]], is_known: Callable[[str], bool]) -> list[s
         headings.append(known or " ".join(filled([*own, bottom])))
     is_under_title = not uses_upper and all(len(filled(row)) < 2 for row in upper)
     return [] if is_under_title else headings
+
+
+def could_be_value(cell: str, column: Column) -> bool:
+    """Say whether a cell looks like one of the column's values. A remark in brackets, such as (code), does not."""
+    if not cell:
+        return column.may_be_empty
+    if column.is_number or column.is_dated:
+        return bool(re.search(r"\d", cell))
+    return not cell.startswith(("(", "["))

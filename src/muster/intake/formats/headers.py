@@ -1,7 +1,7 @@
 """Finds the header of a table by the feed's columns."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -11,7 +11,7 @@ from muster.config.feeds import Feed
 from muster.errors import MusterError
 from muster.intake import limits
 from muster.intake.formats import date_headings
-from muster.intake.formats.header_rows import filled, joined
+from muster.intake.formats.header_rows import could_be_value, filled, joined
 from muster.intake.formats.headings import Headings, closest, is_slip
 from muster.intake.wording import EmptyFile, clip, refused
 
@@ -58,8 +58,9 @@ class Search:
             if self._feed.across and self._feed.header_rows == 1 and number > 1:
                 cells = date_headings.with_years(top[-2], cells[: limits.COLUMNS + 1])
             matches, dates = self._matches(cells), self._dates(cells)
-            is_complete = self._required <= matches.keys() and bool(dates if self._feed.across else matches)
-            if is_complete and number >= self._feed.header_rows and not self._is_data(cells):
+            if self._feed.header_rows > 1 and number > 1:
+                self._check_last_row(number, top[-self._feed.header_rows :], cells)
+            if self._is_complete(matches, dates) and number >= self._feed.header_rows and not self._is_data(cells):
                 self._check_near_misses(number, cells, matches)
                 above = top if self._feed.header_rows > 1 else top[:-1]
                 titles = [line for row in above if (line := " ".join(filled(row)))]
@@ -153,12 +154,40 @@ class Search:
     def _dates(self, cells: Sequence[str]) -> list[int]:
         return date_headings.find(cells[: limits.COLUMNS]) if self._feed.across else []
 
+    def _is_complete(self, matches: Matches, dates: list[int]) -> bool:
+        return self._required <= matches.keys() and bool(dates if self._feed.across else matches)
+
     def _is_data(self, cells: Sequence[str]) -> bool:
         """Where no column is found by name, only its looks tell a header from a title or from the first row."""
         if self._required - self._placed.keys() or not self._required:
             return False
         placed = [cells[self._placed[name]].strip() for name in self._required]
         return not all(placed) or any(re.fullmatch(r"[\W\d]*\d[\W\d]*", cell) for cell in placed)
+
+    def _check_last_row(self, row: int, rows: list[Sequence[str]], headings: Sequence[str]) -> None:
+        """Refuse a header that is complete without its last row, if that row could be the first of the data."""
+        *upper, last = rows
+        shorter = joined(upper, self._is_known) if len(upper) > 1 else [cell.strip() for cell in upper[0]]
+        matches, dates = self._matches(shorter), self._dates(shorter)
+        if not self._is_complete(matches, dates) or not any(map(self._is_known, shorter)):
+            return
+        adds_to_headings = any(self._is_known(one) and one not in shorter for one in headings)
+        if not adds_to_headings and self._could_be_data(last, matches, dates):
+            raise refused(
+                f"Row {row} may be data or part of the header, which has {self._feed.header_rows} rows in this "
+                "feed's files. Export the file with every row of its header.",
+                f"If the row is data, set `header_rows = {len(upper)}`. If it has headings, list one in `aliases`, "
+                "after the heading above it.",
+            )
+
+    def _could_be_data(self, row: Sequence[str], matches: Matches, dates: list[int]) -> bool:
+        cells = defaultdict(str, enumerate(cell.strip() for cell in row))
+        values = [(cells[min(ranked)[1]], self._columns[name]) for name, ranked in matches.items()]
+        if across := self._feed.across:
+            values += [(cells[at], self._feed.columns[across.value]) for at in dates if cells[at]]
+        return any(cell for cell, _ in values) and all(
+            could_be_value(cell, column) and not self.headings.match(cell) for cell, column in values
+        )
 
     def _check_near_misses(self, row: int, cells: Sequence[str], matches: Matches) -> None:
         """Refuse a heading that may be a month or a misspelt optional column, which must not be taken for absent."""
