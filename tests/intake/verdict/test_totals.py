@@ -8,6 +8,8 @@ PAID = "day:date payee:text amount:decimal"
 LOOSE = "day:date? payee:text? amount:decimal"
 TWO = "day,payee,amount\n2013-03-01,Ash,10\n2013-03-02,Yew,5\n"
 NAMES = "payee:text amount:decimal"
+NUMBERED = "ref:code payee:text amount:decimal"
+FOUR = "ref,payee,amount\n1,Ash,410.37\n2,Yew,962.1\n3,Elm,8.49\n4,Oak,77.02\n"
 
 # The columns, the file, and the rows of it that are totals.
 TOTALS = {
@@ -91,6 +93,7 @@ DATA = {
     "a flag of a star": "*,2.75\n*,2.75\n*,5.5\n*,100\n*,9.1\n",
     "a payment of a balance": "Rent,500\nPayment of closing balance,321.4\nTea,3.2\n",
     "the next month": "January,100\nFebruary,100\nMarch,200\n",
+    "a usual rent, paid once in parts": "A,1250.5\nB,400.17\nB,500\nB,350.33\nC,1250.5\nD,1250.5\n",
     "a state": "AK,10\nCA,20\nDE,30\n",
     "a journal's lines": "Net,100.15\nTax,20.03\nGross,120.18\nNet,7.55\nTax,1.51\nGross,9.06\n",
 }
@@ -104,6 +107,18 @@ def test_a_row_that_only_resembles_a_total_is_data(case):
 def test_a_grade_that_is_the_mean_of_the_rows_above_is_data_if_the_row_has_a_name():
     lines = "Ann,Good,100\nBob,Poor,300\nCy,Average,200\nDi,Good,150\n"
     assert read("name,grade,amount\n" + lines, "name:text grade:text amount:decimal")[1] == lines.splitlines()
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "1,Ash,10.21\n2,Yew,25.1\n3,Elm,7.77\n4,Oak,43.08\n",  # a sum, but of few digits
+        "1,Ash,410.37\n2,Yew,962.1\n3,Elm,8.49\n4,Oak,77.02\n5,Total,61.5\n",
+        "1,Ash,10\n2,Yew,5\n3,Total,61.5\n",
+    ],
+)
+def test_a_numbered_row_is_data_if_chance_may_have_made_it_look_like_a_total(lines):
+    assert read("ref,payee,amount\n" + lines, NUMBERED)[1] == lines.splitlines()
 
 
 def test_groups_may_be_nested_under_headings_in_a_column_that_is_not_read():
@@ -186,6 +201,21 @@ ASKED = {
     ),
     "a total under an unknown word": (NAMES, "payee,amount\nA,10.21\nB,25.10\nC,7.77\nJumla,43.08\n", "exact sum"),
     "the same after many rows": (NAMES, "payee,amount\n" + "A,10.21\nB,0.10\n" * 500 + "Jumla,5155\n", "row 1002"),
+    "the same above its rows": (NAMES, "payee,amount\nJumla,43.08\nA,10.21\nB,25.10\nC,7.77\n", "row 2 'Jumla"),
+    "the same above many rows": (NAMES, "payee,amount\nJumla,5155\n" + "A,10.21\nB,0.10\n" * 500, "row 2 'Jumla"),
+    "a trailer with a number of its own": (NUMBERED, FOUR + "999,Batch control,1457.98\n", "exact sum"),
+    "a header and a trailer with the same sum": (
+        NAMES,
+        "payee,amount\nStart,43.08\nA,10.21\nB,25.10\nC,7.77\nStop,43.08\n",
+        "row 2 'Start | 43.08', row 6 'Stop",
+    ),
+    "a header that a total repeats": (
+        PAID,
+        "day,payee,amount\n2013-03-31,Batch,43.08\n2013-03-01,A,10.21\n2013-03-02,B,25.10\n2013-03-03,C,7.77\n"
+        "2013-03-31,Total,43.08\n",
+        "row 2 '2013-03-31 | Batch",
+    ),
+    "a numbered total of more rows than there are": (NUMBERED, FOUR + "5,Total,1600\n", "either data or a total"),
     "more than rounding": (PAID, TWO + "Total,,15.02\n", "they add up to 15"),
 }
 

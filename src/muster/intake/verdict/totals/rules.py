@@ -109,7 +109,8 @@ def _with_identity(row: Evidence) -> Outcome:
         return Outcome.TOTAL
     if row.has_precedent:
         return Outcome.DATA
-    return _doubtful_if(row.sums_several or (row.at_end and is_plain and row.is_large and not row.is_valid))
+    stands_out = row.is_large and (not row.is_valid or row.fit.rows > 3)  # after fewer rows, a record often is as large
+    return _doubtful_if(row.sums_several or (is_plain and stands_out))
 
 
 def _mentioned(row: Evidence) -> Outcome:

@@ -13,10 +13,13 @@ from muster.intake.relations import integers
 from muster.intake.verdict.scan import Block, Scan
 from muster.intake.verdict.totals.edges import CleanRow, Edges
 from muster.intake.verdict.totals.kinds import is_filler, is_flow, is_kept
+from muster.intake.verdict.totals.walk import Sorted
 
 _DIGITS_OF_SUBTOTALS = 2.5  # that two or more must match between them
 _DIGITS_OF_NAMED_SUBTOTALS = 4
 _DIGITS_OF_A_NAMED_ROW = 3.5
+_DIGITS_OF_A_RECORD = 5
+_MOST_ALIKE = 2  # a header and a trailer; more rows with one figure have a usual price
 _MOST_BELOW_A_TOTAL = 10  # more rows than this are a section of their own
 
 
@@ -81,29 +84,38 @@ def _closing_groups(scan: Scan, rows: Sequence[CleanRow], are_named: bool) -> li
     return found if len(digits) > 1 and sum(digits) >= needed and closed * 2 > len(rows) else []
 
 
-def grand_total(scan: Scan, block: Block, edges: Edges, counts: str, totals: Collection[int]) -> list[int]:
-    """Return the last row if it adds up all the others, under a word that is not known. `totals` are left out."""
-    rows = [row for row in edges.last if row.ordinal not in totals]
-    if len(rows) < 4 or rows[-1].ordinal < max(totals, default=0):
-        return []
-    *above, last = rows
-    sums = _Sums()
-    for row in above:
-        sums.add(row.figures)
-    if any(abs(value) < abs(sums[name]) for name, value in last.figures.items()):
-        return []  # as nearly always, which spares reading every row again
-    is_data = _is_a_record(scan, last, above[-1]) or _is_kept(scan, last)
-    if is_data or _digits_matched(last, above) < _DIGITS_OF_A_NAMED_ROW:
-        return []
-    if edges.is_whole:
-        return [last.ordinal] if sums.are_those_of(last) else []
-    added = ", ".join(f"sum({identifier(name)}) AS {identifier(name)}" for name in last.figures)
-    others = (
-        f"{block.holds()} AND {counts} AND _aside IS NULL AND _ordinal NOT IN {integers(at=[*totals, last.ordinal])}"
-    )
+def grand_total(scan: Scan, block: Block, edges: Edges, counts: str, found: Sorted) -> list[int]:
+    """Return the last or first row if it adds up all the others under an unknown word, with one that repeats it."""
+    totals = set(found.totals)
+    first, last = ([row for row in rows if row.ordinal not in totals] for rows in (edges.first, edges.last[::-1]))
+    ends = [last] if last and last[0].ordinal > max(totals, default=0) else []
+    ends += [first] if first and found.total_of_all is None else []
+    for row, *rest in ends:
+        alike = {other.ordinal for other in (*first, *last) if other.figures == row.figures}
+        nearby = [other for other in rest if other.ordinal not in alike]
+        if len(nearby) < 3 or len(alike) > _MOST_ALIKE:
+            continue
+        sums = _Sums()
+        for other in nearby:
+            sums.add(other.figures)
+        if any(abs(value) < abs(sums[name]) for name, value in row.figures.items()):
+            continue  # as nearly always, which spares reading every row again
+        is_data = _is_a_payment(scan, row) or _is_kept(scan, row)
+        if is_data or _digits_matched(row, nearby) < _digits_needed(scan, row, nearby[0]):
+            continue
+        if not edges.is_whole:
+            sums = _sums_without(scan, block, row.figures, counts, totals | alike)
+        if sums.are_those_of(row):
+            return sorted(alike)
+    return []
+
+
+def _sums_without(scan: Scan, block: Block, names: Collection[str], counts: str, ordinals: Collection[int]) -> _Sums:
+    added = ", ".join(f"sum({identifier(name)}) AS {identifier(name)}" for name in names)
+    others = f"{block.holds()} AND {counts} AND _aside IS NULL AND _ordinal NOT IN {integers(at=list(ordinals))}"
     pieces = scan.pieces.gathered(f"SELECT {added} FROM {scan.rows} WHERE {others}", block.ends())
     [found] = scan.db.execute(f"SELECT coalesce(sum(COLUMNS(*)), 0) FROM {pieces}").fetchall()
-    return [last.ordinal] if list(found) == list(last.figures.values()) else []
+    return _Sums(zip(names, found, strict=True))
 
 
 def below_total(scan: Scan, edges: Edges, total: int, totals: Collection[int]) -> list[int]:
@@ -128,11 +140,17 @@ def _own_labels(row: CleanRow, before: CleanRow) -> list[str]:
     ]
 
 
-def _is_a_record(scan: Scan, row: CleanRow, before: CleanRow) -> bool:
-    """Say whether a row has two labels of its own, or is dated and says that it is a payment or the like."""
-    labels = {name: value for name, value in row.described.items() if value and scan.columns[name].is_label}
+def _digits_needed(scan: Scan, row: CleanRow, neighbour: CleanRow) -> float:
+    """A row with two labels of its own looks more like a record, though a trailer such as "999,Batch" has them too."""
+    own_labels = [name for name in _own_labels(row, neighbour) if scan.columns[name].is_label]
+    return _DIGITS_OF_A_RECORD if len(own_labels) > 1 else _DIGITS_OF_A_NAMED_ROW
+
+
+def _is_a_payment(scan: Scan, row: CleanRow) -> bool:
+    """Say whether a row is dated and says that it is a payment or the like, which may well settle all the others."""
+    labels = [value for name, value in row.described.items() if value and scan.columns[name].is_label]
     is_dated = any(value for name, value in row.described.items() if scan.columns[name].is_dated)
-    return len(labels.keys() & _own_labels(row, before)) > 1 or (is_dated and any(map(is_flow, labels.values())))
+    return is_dated and any(map(is_flow, labels))
 
 
 def _is_kept(scan: Scan, row: CleanRow) -> bool:
