@@ -42,7 +42,8 @@ def _add_unmarked(scan: Scan, block: Block, edges: Edges, not_data: str, found: 
     found.doubtful = [ordinal for ordinal in found.doubtful if ordinal not in found.exact_sums]
     if found.exact_sums or found.doubtful:
         return
-    found.exact_sums = unmarked.grand_total(scan, block, edges, is_counted(not_data), found)
+    has_total_of_all = found.total_of_all is not None
+    found.exact_sums = unmarked.grand_total(scan, block, edges, is_counted(not_data), totals, has_total_of_all)
     if found.total_of_all is not None and not found.exact_sums:
         found.below_total = unmarked.below_total(scan, edges, found.total_of_all, totals)
 

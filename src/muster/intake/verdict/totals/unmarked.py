@@ -4,7 +4,7 @@ They are known by figures that are exact sums, with more digits than chance woul
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from itertools import product
 
@@ -13,7 +13,6 @@ from muster.intake.relations import integers
 from muster.intake.verdict.scan import Block, Scan
 from muster.intake.verdict.totals.edges import CleanRow, Edges
 from muster.intake.verdict.totals.kinds import is_filler, is_flow, is_kept
-from muster.intake.verdict.totals.walk import Sorted
 
 _DIGITS_OF_SUBTOTALS = 2.5  # that two or more must match between them
 _DIGITS_OF_NAMED_SUBTOTALS = 4
@@ -38,8 +37,10 @@ class _Sums(dict[str, Decimal]):
 
 
 class _Group:
-    def __init__(self) -> None:
+    def __init__(self, rows: Iterable[CleanRow] = ()) -> None:
         self.rows, self.sums = list[CleanRow](), _Sums()
+        for row in rows:
+            self.add(row)
 
     def add(self, row: CleanRow) -> None:
         self.rows.append(row)
@@ -84,30 +85,33 @@ def _closing_groups(scan: Scan, rows: Sequence[CleanRow], are_named: bool) -> li
     return found if len(digits) > 1 and sum(digits) >= needed and closed * 2 > len(rows) else []
 
 
-def grand_total(scan: Scan, block: Block, edges: Edges, counts: str, found: Sorted) -> list[int]:
-    """Return the last or first row if it adds up all the others under an unknown word, with one that repeats it."""
-    totals = set(found.totals)
+def grand_total(
+    scan: Scan, block: Block, edges: Edges, counts: str, totals: Set[int], has_total_of_all: bool
+) -> list[int]:
+    """Return the last or first row if it adds up all the others under an unknown word, with one that repeats it.
+
+    `totals` are left out. A first row that the total of all rows has counted is data.
+    """
     first, last = ([row for row in rows if row.ordinal not in totals] for rows in (edges.first, edges.last[::-1]))
     ends = [last] if last and last[0].ordinal > max(totals, default=0) else []
-    ends += [first] if first and found.total_of_all is None else []
+    ends += [first] if first and not has_total_of_all else []
     for row, *rest in ends:
         alike = {other.ordinal for other in (*first, *last) if other.figures == row.figures}
-        nearby = [other for other in rest if other.ordinal not in alike]
-        if len(nearby) < 3 or len(alike) > _MOST_ALIKE:
-            continue
-        sums = _Sums()
-        for other in nearby:
-            sums.add(other.figures)
-        if any(abs(value) < abs(sums[name]) for name, value in row.figures.items()):
-            continue  # as nearly always, which spares reading every row again
-        is_data = _is_a_payment(scan, row) or _is_kept(scan, row)
-        if is_data or _digits_matched(row, nearby) < _digits_needed(scan, row, nearby[0]):
-            continue
-        if not edges.is_whole:
-            sums = _sums_without(scan, block, row.figures, counts, totals | alike)
-        if sums.are_those_of(row):
-            return sorted(alike)
+        nearby = _Group(other for other in rest if other.ordinal not in alike)
+        if len(alike) <= _MOST_ALIKE and _could_add_up(scan, row, nearby):
+            sums = nearby.sums if edges.is_whole else _sums_without(scan, block, row.figures, counts, totals | alike)
+            if sums.are_those_of(row):
+                return sorted(alike)
     return []
+
+
+def _could_add_up(scan: Scan, row: CleanRow, nearby: _Group) -> bool:
+    """Say whether a row could be the total of these rows and more, and a match would be beyond chance."""
+    if len(nearby.rows) < 3 or any(abs(value) < abs(nearby.sums[name]) for name, value in row.figures.items()):
+        return False  # as nearly always, which spares reading every row again
+    if _is_a_payment(scan, row) or _is_kept(scan, row):
+        return False
+    return _digits_matched(row, nearby.rows) >= _digits_needed(scan, row, nearby.rows[0])
 
 
 def _sums_without(scan: Scan, block: Block, names: Collection[str], counts: str, ordinals: Collection[int]) -> _Sums:
